@@ -1,0 +1,1 @@
+"""The Lark grammar of rule files, and their TextMate grammar."""

@@ -1,0 +1,1 @@
+"""Questions about a rule list: check, diff, explain and consult."""

@@ -1,0 +1,1 @@
+"""Runs a rule list on typed columns."""

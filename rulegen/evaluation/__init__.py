@@ -1,0 +1,1 @@
+"""Losses, risks, resampling and metrics."""

@@ -1,0 +1,63 @@
+"""Turning bytes into text, and writing files so that a failure leaves the old one whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from rulegen.errors import Place, RulegenError
+
+FilePath = str | os.PathLike[str]
+
+
+def file_error(verb: str, path: FilePath, error: OSError) -> RulegenError:
+    return RulegenError(f"cannot {verb} {os.fspath(path)}: {(error.strerror or str(error)).lower()}")
+
+
+def read_text(path: FilePath, limit: int) -> str:
+    """A UTF-8 file of at most `limit` bytes, without its byte order mark."""
+    try:
+        with Path(path).open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise file_error("read", path, error) from None
+    if len(raw) > limit:
+        raise RulegenError(f"the file is larger than the limit of {limit // 2**20} MB", Place(os.fspath(path)))
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        place = Place(os.fspath(path), raw.count(b"\n", 0, error.start) + 1)
+        raise RulegenError("the file is not UTF-8 text", place, "save it with the encoding UTF-8") from None
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is completely written."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be swapped
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        final = Path(path).resolve()  # write through a link, not over it
+        draft = final.with_name(f".rulegen-{os.urandom(6).hex()}.tmp")
+        try:
+            with draft.open("xb") as file:
+                if final.exists():
+                    shutil.copymode(final, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise file_error("write", path, error) from None
+
+
+def write_text(path: FilePath, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,1 @@
+"""From a table, through trees, to a rule list."""

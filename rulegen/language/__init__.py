@@ -1,0 +1,1 @@
+"""The rule language: its frozen model, parser, type check and printer."""

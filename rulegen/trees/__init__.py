@@ -1,0 +1,1 @@
+"""Split criteria, the tree grower and the pruners."""

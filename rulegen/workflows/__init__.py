@@ -1,0 +1,1 @@
+"""Jobs that join several parts: verifying, comparing and working inside a database."""

@@ -1,0 +1,1 @@
+"""Jinja templates: layout only, no logic."""
