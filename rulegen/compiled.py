@@ -17,5 +17,5 @@ def kernel(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """Compiles a part of a kernel. Only kernels and other steps may call it, which saves building its Python wrapper."""
+    """Compiles a part of a kernel. Only compiled code may call it, which saves building a Python wrapper."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function))

@@ -8,7 +8,7 @@ import functools
 import numbers
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeVar
 
 from rulegen.errors import RulegenError, did_you_mean
@@ -21,9 +21,7 @@ def option(default: T, help: str, *, low: float | None = None, high: float | Non
     return dataclasses.field(default=default, metadata={"help": help, "low": low, "high": high, "metavar": metavar})
 
 
-@functools.cache
-def hints(group: type) -> dict[str, Any]:
-    return typing.get_type_hints(group)
+hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:

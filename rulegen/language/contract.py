@@ -8,7 +8,10 @@ import datetime
 from rulegen.language.expressions import Value
 
 # Text that means missing in a number or date input, after `fold`. In a category it is a value like any other.
-MISSING_WORDS = ("?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "inf", "+inf", "-inf", "infinity", "-infinity")  # fmt: skip
+MISSING_WORDS = (
+    *("?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"),
+    *("inf", "+inf", "-inf", "infinity", "-infinity"),
+)
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
 

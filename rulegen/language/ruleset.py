@@ -29,7 +29,14 @@ class Comment:
 
 @dataclass(frozen=True)
 class Statement(Located):
+    """Its span is that of its name or, where it has none, of its keyword."""
+
     comments: tuple[Comment, ...] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True)
+class Format(Statement):
+    """The first line, which names the version of the language."""
 
 
 @dataclass(frozen=True)
@@ -92,12 +99,14 @@ class Rule(Statement):
     outcome: Outcome
     counts: Counts | None = None
     keep: bool = False
+    outcome_span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Default(Statement):
     outcome: Outcome
     counts: Counts | None = None
+    outcome_span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
     name: typing.ClassVar[str] = DEFAULT
 
 
@@ -114,7 +123,9 @@ class SourceText:
         start = self.text.rfind("\n", 0, span.start) + 1
         end = self.text.find("\n", span.start)
         line = self.text[start : end if end >= 0 else None]
-        return Place(self.file, self.text.count("\n", 0, start) + 1, span.start - start + 1, span.end - span.start, line)
+        return Place(
+            self.file, self.text.count("\n", 0, start) + 1, span.start - start + 1, span.end - span.start, line
+        )
 
 
 @dataclass(frozen=True)
@@ -129,7 +140,7 @@ class RuleSet:
     costs: tuple[Cost, ...] = ()
     learned: Fingerprint | None = None
     counted: Fingerprint | None = None
-    heading: tuple[Comment, ...] = ()  # the comments of the `format` line
+    format: Format = field(default=Format())
     ending: tuple[Comment, ...] = ()  # the comments after the last statement
     source: SourceText = field(default=SourceText(), compare=False, repr=False)
 

@@ -1,0 +1,28 @@
+"""Class probabilities from the counts in a rule file."""
+
+from typing import cast
+
+from rulegen.errors import Place, RulegenError
+from rulegen.language.fingerprints import counts_state
+from rulegen.language.ruleset import ClassCounts, RuleSet
+
+# Each rule's counts are smoothed by this many rows at the file's overall class shares.
+SMOOTHING_ROWS = 2
+
+
+def probabilities(rules: RuleSet) -> list[list[float]]:
+    """For each rule and then the default, the probability of each of `rules.classes`."""
+    place = Place(rules.source.file) if rules.source.text else None
+    if rules.is_regression:
+        raise RulegenError(f"`{rules.target.name}` is a number, so there are no class probabilities", place)
+    if (state := counts_state(rules)) != "current":
+        cause = "the rules were edited after they were counted" if state == "outdated" else "some rules have none"
+        advice = "refresh them with `rulegen evaluate --update FILE.rules DATA`"
+        raise RulegenError(f"probabilities need current counts, and {cause}", place, advice)
+    weights = [dict(cast(ClassCounts, decider.counts).weights) for decider in rules.deciders]
+    counts = [[row.get(label, 0.0) for label in rules.classes] for row in weights]
+    totals = [sum(column) for column in zip(*counts, strict=True)]
+    everything = sum(totals)
+    extra = [SMOOTHING_ROWS * (total / everything if everything else 1 / len(totals)) for total in totals]
+    sizes = [sum(row) + SMOOTHING_ROWS for row in counts]
+    return [[(a + b) / size for a, b in zip(row, extra, strict=True)] for row, size in zip(counts, sizes, strict=True)]
