@@ -1,0 +1,3 @@
+from rulegen.cli.app import main
+
+main()

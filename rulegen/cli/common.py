@@ -1,0 +1,59 @@
+"""The arguments that commands share, and where their output goes."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Protocol
+
+import typer
+
+from rulegen.errors import RulegenError
+from rulegen.files import write_text
+
+RulesFile = Annotated[Path, typer.Argument(metavar="FILE.rules", help="The rule file.", show_default=False)]
+_DATA = typer.Argument(
+    metavar="DATA", help="A table: CSV, Excel, Parquet, JSON Lines or ARFF, or - for standard input."
+)
+Data = Annotated[str, _DATA]
+OptionalData = Annotated[str | None, _DATA]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of standard output.")]
+Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
+
+FINDINGS = 1  # the exit status when a check finds something
+BAD_INPUT = 2
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Result(Protocol):
+    def to_dict(self) -> Any: ...
+
+
+def for_terminal(text: str) -> str:
+    """Spells out control characters, so that a name or a cell cannot steer the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def note(text: str) -> None:
+    print(for_terminal(text), file=sys.stderr, flush=True)
+
+
+def put(text: str, output: Path | None = None) -> None:
+    """A command's result, to standard output or atomically to a file."""
+    text = text if text.endswith("\n") else text + "\n"
+    if output is None:
+        sys.stdout.write(for_terminal(text) if sys.stdout.isatty() else text)
+    else:
+        write_text(output, text)
+
+
+def show(result: Result, as_json: bool, output: Path | None = None) -> None:
+    put(json.dumps(result.to_dict(), indent=2, ensure_ascii=False, default=str) if as_json else str(result), output)
+
+
+def protect(output: Path | None, *inputs: Path | str | None) -> None:
+    """Refuses to write a result over a file that it is made from."""
+    for path in inputs:
+        if output and path and output.is_file() and Path(path).is_file() and output.samefile(path):
+            raise RulegenError(f"the output would overwrite {path}", help="give -o another file name")

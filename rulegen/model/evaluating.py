@@ -1,0 +1,7 @@
+"""Measuring a model on labelled rows."""
+
+from rulegen.model.base import BaseModel
+
+
+class Evaluating(BaseModel):
+    """Measuring a model on labelled rows."""
