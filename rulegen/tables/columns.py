@@ -90,4 +90,6 @@ class Dataset:
         return self.target.kind == "number"
 
     def take(self, rows: Rows) -> Dataset:
-        return Dataset(self.table.take(rows), self.target.take(rows), None if self.weights is None else self.weights[rows])
+        return Dataset(
+            self.table.take(rows), self.target.take(rows), None if self.weights is None else self.weights[rows]
+        )

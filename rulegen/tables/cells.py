@@ -1,0 +1,193 @@
+"""Reads one column's cells as a known input, by the input contract."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.errors import RulegenError
+from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, NUMBER_PATTERN, TRUE_WORDS, fold, key, to_days
+from rulegen.language.expressions import Constant, Value
+from rulegen.language.program import value_type
+from rulegen.language.ruleset import Input
+from rulegen.tables import arrays, dates, numbers
+from rulegen.tables.arrays import Codes, Floats, Mask, text_of
+from rulegen.tables.columns import Column
+from rulegen.tables.sheets import Lines, Reader, shown, tidy
+from rulegen.tables.spellings import Spellings
+
+_NUMBER = re.compile(NUMBER_PATTERN)
+_BOOLEANS = {**dict.fromkeys(FALSE_WORDS, 0), **dict.fromkeys(TRUE_WORDS, 1)}
+_EXPECTED = {"number": "a number", "date": "a date", "boolean": "true or false", "category": "a single value"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column of a sheet."""
+
+    array: pa.ChunkedArray
+    at: int
+    lines: Lines
+    reader: Reader
+    spellings: Spellings
+
+    @property
+    def name(self) -> str:
+        return self.reader.names[self.at]
+
+    @cached_property
+    def distinct(self) -> tuple[list[str | None], Codes]:
+        """The distinct cells as plain text, and each cell's position among them."""
+        values, codes = arrays.encode(self.array)
+        cells = values.to_pylist()
+        return cells if arrays.is_text(values.type) else [text_of(cell) for cell in cells], codes
+
+    @cached_property
+    def decoded(self) -> pa.ChunkedArray:
+        is_coded = pa.types.is_dictionary(self.array.type)
+        return self.array.cast(self.array.type.value_type) if is_coded else self.array
+
+    def read(self, wanted: Input) -> Column:
+        if pa.types.is_nested(self.array.type):
+            raise self.reader.error(f"column `{self.name}` holds lists or records, not single values")
+        if wanted.kind == "boolean":
+            return self._booleans(wanted)
+        if wanted.kind == "category":
+            return self._categories(wanted)
+        values, unreadable = self.measure(wanted)
+        if unreadable is not None:
+            raise self.refusal(int(unreadable.argmax()), wanted)
+        return Column(wanted, values)
+
+    def measure(self, wanted: Input) -> tuple[Floats, Mask | None]:
+        """Numbers or days, and the cells that are neither those nor missing, if there are any."""
+        cells, is_date = self.decoded, wanted.kind == "date"
+        unreadable = None
+        if arrays.is_text(cells.type):
+            values, unreadable = self._from_text(cells, wanted)
+        elif arrays.is_date(cells.type) == is_date:
+            values = dates.native_days(cells) if is_date else arrays.floats(cells)
+        else:
+            values = np.full(len(cells), np.nan)
+            unreadable = ~arrays.mask(cells.is_null(nan_is_null=True))
+        if wanted.markers:
+            marked = [
+                to_days(m) if isinstance(m, datetime.date) else m for m in wanted.markers if not isinstance(m, str)
+            ]
+            values = np.where(np.isin(values, np.array(marked, float)), np.nan, values)
+        return values, unreadable if unreadable is not None and unreadable.any() else None
+
+    def refusal(self, row: int, wanted: Input, otherwise: str = "") -> RulegenError:
+        cell = self.decoded[row].as_py()
+        message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED[wanted.kind]}"
+        help = f"correct the cell, or pass `--missing {shown(str(cell).strip())}` if it means missing{otherwise}"
+        return self.reader.error(message, help, int(self.lines[row]))
+
+    def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
+        words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
+        if wanted.kind == "number" and not words:
+            mark = self.spellings.decimal(self.at, texts, self.lines)
+            if (values := numbers.plain_numbers(texts, mark)) is not None:
+                return values, None
+        texts = pc.utf8_trim_whitespace(texts)
+        gaps = pc.is_in(pc.utf8_lower(texts), pa.array(["", *MISSING_WORDS, *words], texts.type))
+        texts = pc.if_else(gaps, None, texts)
+        if wanted.kind == "date":
+            values, valid = dates.spelled_dates(texts, self.spellings.date_order(self.at, texts, self.lines))
+        else:
+            mark = self.spellings.decimal(self.at, texts, self.lines)
+            if (values := numbers.plain_numbers(texts, mark)) is not None:
+                return values, None
+            values, valid = numbers.spelled_numbers(texts, mark)
+        return values, arrays.mask(texts.is_valid()) & ~valid
+
+    def _booleans(self, wanted: Input) -> Column:
+        texts, codes = self.distinct
+        is_missing = self.missing_test(wanted)
+        positions = []
+        for code, text in enumerate(texts):
+            if text is None or is_missing(text):
+                positions.append(-1)
+            elif (position := _BOOLEANS.get(fold(self.cleaned(text)))) is not None:
+                positions.append(position)
+            else:
+                raise self.refusal(int((codes == code).argmax()), wanted)
+        return Column(wanted, arrays.recode(codes, positions), (False, True))
+
+    def _categories(self, wanted: Input) -> Column:
+        """The listed values come first, and then any others."""
+        texts, codes = self.distinct
+        is_missing, is_whole = self.missing_test(wanted), value_type(wanted) is int
+        levels = list(wanted.values)
+        known = {key(value, wanted.exact): position for position, value in enumerate(levels)}
+        for position, value in enumerate(levels if self.reader.file else ()):
+            known.setdefault(key(tidy(value) if isinstance(value, str) else value, wanted.exact), position)
+        positions = []
+        for text in texts:
+            if text is None or is_missing(text):
+                positions.append(-1)
+                continue
+            value = text if key(text, wanted.exact) in known else self.cleaned(text)
+            if is_whole and (number := whole_number(value)) is not None:
+                value = number
+            positions.append(known.setdefault(key(value, wanted.exact), len(levels)))
+            if positions[-1] == len(levels):
+                levels.append(value)
+        if not is_whole and arrays.is_number(self.array.type):
+            self._refuse_lost_spellings(wanted, levels[len(wanted.values) :])
+        return Column(wanted, arrays.recode(codes, positions), tuple(levels))
+
+    def _refuse_lost_spellings(self, wanted: Input, unseen: Sequence[Value]) -> None:
+        """A frame that was read with guessed types has 1 where its file had the code 01."""
+        codes = {whole_number(str(value)): value for value in wanted.values}
+        for value in unseen:
+            if (number := whole_number(str(value))) is not None and number in codes:
+                message = f"column `{self.name}` holds the number {number}, but the rules know the text {shown(codes[number])}"
+                raise self.reader.error(message, "load the column as text, so that it keeps its spelling")
+
+    def cleaned(self, text: str) -> str:
+        return tidy(text) if self.reader.file else text
+
+    def missing_test(self, wanted: Input) -> Callable[[str], bool]:
+        """For a category or a boolean: whether a text is blank or one of the input's markers."""
+        exact = wanted.exact
+        words = {key(text_of(marker) or "", exact) for marker in wanted.markers}
+        wholes = {marker for marker in wanted.markers if value_type(wanted) is int and isinstance(marker, int)}
+
+        def is_missing(text: str) -> bool:
+            bare = self.cleaned(text)
+            if not bare.strip(" "):
+                return True
+            return bool(words) and (
+                key(text, exact) in words or key(bare, exact) in words or whole_number(bare) in wholes
+            )
+
+        return is_missing
+
+
+def whole_number(text: str) -> int | None:
+    """The value of 1, 01 and 1.0 alike."""
+    if not _NUMBER.fullmatch(text := text.strip(" ")) or not abs(float(text)) < 1e30:
+        return None
+    if float(text) == 0:  # an exponent may be too small for Decimal
+        return 0
+    number = Decimal(text)
+    return int(number) if number == int(number) else None
+
+
+def marker_for(text: str, wanted: Input) -> Constant:
+    """A marker that was given as text, in the type of its input."""
+    whole = whole_number(text)
+    if wanted.kind == "number" and _NUMBER.fullmatch(text) and np.isfinite(float(text)):
+        return float(text) if whole is None else whole
+    if wanted.kind == "date" and not np.isnan(day := dates.day_of(text, "ymd")):
+        return datetime.date(1970, 1, 1) + datetime.timedelta(day)
+    return whole if wanted.kind == "category" and value_type(wanted) is int and whole is not None else text

@@ -1,0 +1,89 @@
+"""Dates as people write them. A time of day is cut off, so a date is the calendar day as written."""
+
+import datetime
+import functools
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.language.contract import to_days
+from rulegen.tables.arrays import Codes, Floats, Mask, encode, floats
+
+ORDERS = ("dmy", "mdy")  # those that are tried unasked; a year in front has four digits or needs the option
+
+_TIME = (
+    r"(?i)(T|,? +|,? at )[0-9]{1,2}(:[0-9]{2}){1,2}([.,][0-9]+)?"
+    r"([ \x{202f}]?[AP]M)?( ?(Z|[A-Z]{3,4}|(UTC|GMT)?[+-][0-9]{2}(:?[0-9]{2})?))?$"
+)
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 9)} | {"sept": 9}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? +)?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<y>\d{4}|\d\d)"
+_CLEAR = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"(?P<y>\d{4})(?:[-/.]|\. |年|년 ?)(?P<m>\d\d?|[a-z]{3})(?:[-/.]|\. |月|월 ?)(?P<d>\d\d?)[日일.]?",
+        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<m>[a-z]{{3,9}})[.,]?[-/ ]?{_YEAR}",
+        rf"{_WEEKDAY}(?P<m>[a-z]{{3,9}})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+    )
+]
+# With dots, a short year needs two-digit days and months: 1.2.10 is a version.
+_UNCLEAR = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
+_COULD_BE = re.compile(r"\d[-/.年년] ?\d\d?[-/.月월] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d")
+_SHORT_YEARS_FROM = 1969  # as in POSIX
+
+
+def could_be_date(text: str) -> bool:
+    return len(text) < 80 and _COULD_BE.search(text) is not None
+
+
+@functools.lru_cache(maxsize=2**16)
+def day_of(text: str, order: str) -> float:
+    """Days since 1970, or NaN if the text is no date."""
+    for pattern in _CLEAR:
+        if match := pattern.fullmatch(text.lower()):
+            return _days(*match.group("y", "m", "d"))
+    if match := _UNCLEAR.fullmatch(text):
+        parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+        return _days(parts["y"], parts["m"], parts["d"])
+    return np.nan
+
+
+def _days(year: str, month: str, day: str) -> float:
+    full_year = int(year) if len(year) == 4 else _SHORT_YEARS_FROM + (int(year) - _SHORT_YEARS_FROM) % 100
+    try:
+        return to_days(datetime.date(full_year, _MONTH_NUMBERS.get(month) or int(month), int(day)))
+    except ValueError:
+        return np.nan
+
+
+def _distinct_days(texts: pa.ChunkedArray) -> tuple[list[str], Codes]:
+    distinct, codes = encode(pc.replace_substring_regex(texts, _TIME, "", max_replacements=1))
+    return [text if text and len(text) < 40 else "" for text in distinct.to_pylist()], codes
+
+
+def spelled_dates(texts: pa.ChunkedArray, order: str) -> tuple[Floats, Mask]:
+    """The days of trimmed texts, and which of the texts are dates."""
+    distinct, codes = _distinct_days(texts)
+    days = np.array([day_of(text, order) for text in distinct], float)[codes]
+    return days, ~np.isnan(days)
+
+
+def evidence(texts: pa.ChunkedArray) -> tuple[dict[str, int], Mask]:
+    """How many trimmed texts are dates in only one of the orders, and which are a different day in each."""
+    distinct, codes = _distinct_days(texts)
+    unclear = [text if _UNCLEAR.fullmatch(text) else "" for text in distinct]
+    dmy, mdy = (np.array([day_of(text, order) if text else np.nan for text in unclear])[codes] for order in ORDERS)
+    is_dmy, is_mdy = ~np.isnan(dmy), ~np.isnan(mdy)
+    return {"dmy": int((is_dmy & ~is_mdy).sum()), "mdy": int((is_mdy & ~is_dmy).sum())}, is_dmy & is_mdy & (dmy != mdy)
+
+
+def native_days(cells: pa.ChunkedArray) -> Floats:
+    """Arrow dates and timestamps. Those beyond the years 1 to 9999 stand for infinity in databases."""
+    if getattr(cells.type, "tz", None):
+        cells = pc.local_timestamp(cells)
+    days = floats(cells.cast(pa.date32(), safe=False).cast(pa.int32()))
+    return np.where((days < to_days(datetime.date.min)) | (days > to_days(datetime.date.max)), np.nan, days)

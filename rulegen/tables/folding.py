@@ -1,0 +1,88 @@
+"""Turns a column of texts into a category, and judges whether spellings such as "a" and "A" are one value."""
+
+import dataclasses
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulegen.language.contract import fold, key
+from rulegen.language.expressions import Value
+from rulegen.language.ruleset import Input
+from rulegen.tables.arrays import Codes, recode
+from rulegen.tables.columns import Column
+
+_DIGITS = re.compile("[0-9]+")
+_BINS = 4  # a number is compared with spellings by its quartile
+_MOST_LEVELS = 1_000  # a column with more says nothing about spellings
+
+
+def category(column: Input, values: Sequence[Value | None], codes: Codes) -> Column:
+    """`values[code]` for each code, None being missing. Each level is shown in its commonest spelling."""
+    keys = [None if value is None else key(value, column.exact) for value in values]
+    shown = {found: value for found, value in zip(keys, values, strict=True) if found is not None and value is not None}
+    if len(shown) < len(keys) - keys.count(None):
+        counts: dict[Value, int] = defaultdict(int)
+        for value, count in zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True):
+            if value is not None:
+                counts[_trimmed(value, column)] += count
+        shown = {key(value, column.exact): value for value in sorted(counts, key=lambda v: (counts[v], v))}
+    order = sorted(shown, key=_reading_order)
+    position: dict[Value | None, int] = {found: at for at, found in enumerate(order)}
+    levels = tuple(_trimmed(shown[found], column) for found in order)
+    data = recode(codes, [position.get(found, -1) for found in keys])
+    return Column(dataclasses.replace(column, values=levels), data, levels)
+
+
+def _trimmed(value: Value, column: Input) -> Value:
+    return value.strip(" ") if isinstance(value, str) and not column.exact else value
+
+
+def _reading_order(value: Value) -> tuple[Value, Value]:
+    """Alphabetical, with R2 before R10."""
+    if not isinstance(value, str):
+        return value, value
+    return value.lower() if value.isalpha() else _DIGITS.sub(lambda run: run[0].zfill(20), value.lower()), value
+
+
+def spellings_matter(values: Sequence[str | None], codes: Codes, others: Sequence[Column]) -> bool:
+    """Whether the spellings of some value go with different values of another column, beyond chance."""
+    groups = defaultdict(list)
+    for code, value in enumerate(values):
+        if value is not None:
+            groups[fold(value)].append(code)
+    rivals = [group for group in groups.values() if len(group) > 1]
+    sizes = np.bincount(codes, minlength=len(values))
+    for other in others:
+        if len(other.levels) > _MOST_LEVELS:
+            continue
+        classes = _classes(other)
+        n_classes = int(classes.max()) + 1
+        # The commonest values carry the evidence, and testing only those bounds the work.
+        tested = sorted(rivals, key=lambda group: -np.sort(sizes[group])[:-1].sum())[:50]
+        for group in tested:
+            counts = np.array([np.bincount(classes[codes == code], minlength=n_classes) for code in group[:20]])
+            if _differ(counts[:, counts.any(axis=0)], len(tested) * len(others), is_all=len(groups) == 1):
+                return True
+    return False
+
+
+def _classes(column: Column) -> Codes:
+    if not column.is_ordered:
+        return column.data.astype(np.int64) + 1
+    known = column.data[~column.missing()]
+    cuts = np.quantile(known, np.arange(1, _BINS) / _BINS, method="lower") if len(known) else known
+    return np.where(column.missing(), 0, 1 + np.searchsorted(cuts, column.data))
+
+
+def _differ(counts: Codes, n_tests: int, is_all: bool) -> bool:
+    """A G-test of independence at about the 0.1% level, stricter when many tests are made."""
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    if is_all and freedom and (np.count_nonzero(counts, axis=0) == 1).all():
+        return True  # however few the rows: the column has nothing else to tell, and its spellings tell all
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    seen = counts > 0
+    statistic = 2 * (counts[seen] * np.log(counts[seen] / expected[seen])).sum()
+    return bool(freedom and statistic > 2 * freedom + 9 * math.sqrt(freedom) + 2 * math.log(n_tests))

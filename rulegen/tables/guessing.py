@@ -1,0 +1,131 @@
+"""Chooses the type of a whole column from its cells."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.language.contract import LARGEST_WHOLE, MISSING_WORDS, fold
+from rulegen.language.expressions import Value
+from rulegen.language.ruleset import Input, Kind
+from rulegen.tables import arrays, dates, folding, identifiers, numbers
+from rulegen.tables.arrays import Floats, Mask
+from rulegen.tables.cells import Cells, whole_number
+from rulegen.tables.columns import Column
+from rulegen.tables.opened import Opened
+
+_GLANCE = 8  # cells that are looked at before the whole column
+_SAMPLE = 200  # distinct texts that are looked at before all of them
+_FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
+_FEWEST_PADDED = 12
+_HAS_DIGIT = re.compile("[0-9]").search
+_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_GAPS = frozenset(MISSING_WORDS)
+
+
+@dataclass(frozen=True)
+class Guesser:
+    opened: Opened
+    cells: Cells
+
+    def input(self, kind: Kind, values: tuple[Value, ...] = (), exact: bool = False) -> Input:
+        return self.opened.marked(Input(self.cells.name, kind, values, exact), self.cells.at)
+
+    def measured(self, strict: bool = True) -> Column | None:
+        """The column as numbers or dates, if it is those. With `strict`, a few stray cells among them are an error."""
+        kind = self.cells.array.type
+        if arrays.is_number(kind) or arrays.is_date(kind):
+            return self.cells.read(self.input("number" if arrays.is_number(kind) else "date"))
+        if not arrays.is_text(kind):
+            return None
+        for wanted in map(self.input, self._likely_kinds()):
+            values, strays = self.cells.measure(wanted)
+            if wanted.kind == "number" and self._has_codes(values):
+                return None
+            if strays is None:
+                return Column(wanted, values)
+            if strict and self._are_mistakes(values, strays):
+                otherwise = f", or `--types {self.cells.name}=category` to take the column as text"
+                raise self.cells.refusal(int(strays.argmax()), wanted, otherwise)
+        return None
+
+    def _likely_kinds(self) -> list[Kind]:
+        first = self.cells.array[0].as_py() if len(self.cells.array) else None
+        if first is None or not first.isalpha():
+            known = [text for text in self.cells.array[:_GLANCE].to_pylist() if text]
+            if known and all(map(numbers.marks_of, known)):
+                return ["number"]
+        texts = self.cells.distinct[0]
+        sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if text and _HAS_DIGIT(text)]
+        tests: dict[Kind, object] = {}
+        for kind, test in (("date", dates.could_be_date), ("number", numbers.marks_of)):
+            tests[kind] = 2 * sum(bool(test(text)) for text in sample) >= max(1, len(sample))  # type: ignore[index]
+        return [kind for kind, likely in tests.items() if likely]
+
+    def _has_codes(self, values: Floats) -> bool:
+        """Leading zeros, and more digits than a double holds, belong to codes and not to amounts."""
+        texts = self.cells.array
+        if (values[:_GLANCE] % 1 > 0).any() or arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any():
+            return False
+        padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
+        suspects = texts.filter(arrays.mask(padded) | (values >= LARGEST_WHOLE))
+        codes = suspects.filter(pc.ascii_is_decimal(suspects))
+        if not len(codes) or pc.max(pc.binary_length(codes)).as_py() > 2:
+            return bool(len(codes))
+        # Hours, months and counts are often padded to two digits. As numbers they lose nothing.
+        known = ~np.isnan(values)
+        return not _FEWEST_PADDED <= len(np.unique(values[known])) == len(texts.filter(known).unique())
+
+    def _are_mistakes(self, values: Floats, strays: Mask) -> bool:
+        known = values[~np.isnan(values)]
+        n_values, n_strays = len(np.unique(known)), int(strays.sum())
+        if n_values > _FEW_VALUES:
+            return 10 * len(self.cells.array.filter(strays).unique()) <= n_values or 10 * n_strays <= len(known)
+        return 4 * n_strays <= len(known) and n_strays <= max(1, len(known) // 200)
+
+    def texts(self, exact: bool = False) -> list[str | None]:
+        """The distinct cells, with None for those that are missing."""
+        is_missing, cleaned = self.cells.missing_test(self.input("category", exact=exact)), self.cells.cleaned
+        return [None if text is None or is_missing(text) else cleaned(text) for text in self.cells.distinct[0]]
+
+    def boolean(self, texts: Sequence[str | None]) -> Column | None:
+        """True and false, in any case. Other pairs such as yes and no keep their words."""
+        if len(texts) > _FEW_VALUES:
+            return None
+        words = {fold(text) for text in texts if text is not None}
+        if not words - _GAPS or not words - _GAPS <= {"true", "false"}:
+            return None
+        return self.cells.read(with_gaps(self.input("boolean"), texts))
+
+    def category(self, texts: Sequence[str | None], exact: bool = False) -> Column:
+        return folding.category(self.input("category", exact=exact), texts, self.cells.distinct[1])
+
+    def whole_category(self, texts: Sequence[str | None]) -> Column | None:
+        """A category of whole numbers, if each is written in just one way."""
+        known = {text.strip(" ") for text in texts if text is not None and fold(text) not in _GAPS}
+        wholes = {text: whole_number(text) for text in known if _PLAIN_WHOLE.fullmatch(text.partition(".")[0])}
+        if not known or len(set(wholes.values()) - {None}) < len(known):
+            return None
+        values = [None if text is None else wholes.get(text.strip(" ")) for text in texts]
+        return folding.category(with_gaps(self.input("category", (0,)), texts), values, self.cells.distinct[1])
+
+    def is_code(self, texts: Sequence[str | None]) -> bool:
+        codes = self.cells.distinct[1]
+        gaps = [code for code, text in enumerate(texts) if text is None]
+        n_known = len(codes) - sum(int(np.count_nonzero(codes == code)) for code in gaps)
+        return identifiers.is_code(len(texts) - len(gaps), n_known)
+
+    @property
+    def holds_text(self) -> bool:
+        kind = self.cells.array.type
+        return arrays.is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+
+
+def with_gaps(column: Input, texts: Sequence[str | None]) -> Input:
+    """Words such as `NA` are missing only among numbers and dates, so any other input must list them."""
+    gaps = {fold(text): text.strip(" ") for text in sorted(filter(None, texts)) if fold(text) in _GAPS}
+    return dataclasses.replace(column, markers=(*column.markers, *gaps.values()))

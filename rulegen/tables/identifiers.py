@@ -1,0 +1,41 @@
+"""Finds the columns that name rows instead of describing them. Rules on those fit the table and nothing else."""
+
+import re
+
+import numpy as np
+
+from rulegen.tables.arrays import Floats
+from rulegen.tables.sheets import UNNAMED
+
+_FEWEST_CODES = 10  # fewer values may all differ by chance
+_FEWEST_ROW_NUMBERS = 50  # small worked examples often have a real x = 1, 2, 3...
+_NEARLY_ALL = 0.9  # exports repeat a few rows
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
+_NAMES_A_ROW = {"id", "uid", "uuid", "guid", "key", "pk", "no", "nr", "#", "编号", "序号"}
+_ONLY_NAMES_A_ROW = re.compile(r"(row|line|record|case|obs|serial|seq|index|idx)(name|num|number|index)?s?|[a-z]{4,}id")
+_MEASURES = {"x", "t", "age", "time", "day", "week", "month", "year", "amount", "score", "size", "value", "income"}
+
+
+def is_code(n_distinct: int, n_known: int) -> bool:
+    """For text."""
+    return n_known >= _FEWEST_CODES and n_distinct > _NEARLY_ALL * n_known
+
+
+def is_serial(name: str, values: Floats, is_alone: bool) -> bool:
+    """For numbers. Measurements can be unique or sorted too, so the name or an unbroken count must give it away."""
+    if len(values) < _FEWEST_CODES or values[0] % 1 > 0:
+        return False
+    words = [word.lower() for word in _WORDS.findall(name)]
+    if name.startswith(UNNAMED) or _NAMES_A_ROW.intersection(words[-1:]) or words[:1] == ["id"] or _is_label(words):
+        known = values[~np.isnan(values)]
+        return not (known % 1).any() and is_code(len(np.unique(known)), len(known))
+    if is_alone or len(values) < _FEWEST_ROW_NUMBERS or _MEASURES.intersection(words):
+        return False
+    return bool(values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def _is_label(words: list[str]) -> bool:
+    name = "".join(words)
+    is_word = name.endswith(("paid", "acid", "lipid", "fluid", "oid", "bid", "valid", "humid", "liquid", "solid"))
+    return (len(words) == 2 and words[1] == "number") or (bool(_ONLY_NAMES_A_ROW.fullmatch(name)) and not is_word)

@@ -1,0 +1,70 @@
+"""Numbers as people write them: decimal commas, thousands separators, currency and percent signs."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.language.contract import NUMBER_PATTERN
+from rulegen.tables.arrays import Floats, floats, has_bytes, mask
+
+_SPACE = "[ \u00a0\u202f\u2009]"
+_CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[€£¥￥₹₩₽₺₪฿元円]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr[.]?|zł|Kč)"
+
+
+def _pattern(decimal: str, group: str) -> str:
+    """Both Python and Arrow's RE2 read this syntax."""
+    grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{group}'’]|{_SPACE})[0-9]{{3}})+"
+    lakhs = f"[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}|" if group == "," else ""  # 12,34,567
+    digits = f"(?:(?:{lakhs}{grouped}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    sign, money = "[-+−–]", f"{_CURRENCY}{_SPACE}*"
+    amount = f"{digits}(?:{_SPACE}*(?:%|{_CURRENCY}))?"
+    negative = f"[(](?:{money})?{amount}[)]|{money}[(]{amount}[)]|{digits}-"  # as accountants write it
+    return f"^(?:(?:{sign}?(?:{money})?|{money}{sign}){amount}|{negative})$"
+
+
+PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
+
+
+def marks_of(text: str) -> list[str]:
+    """The decimal marks under which this text is a number."""
+    return [mark for mark, pattern in _COMPILED.items() if pattern.match(text.strip())]
+
+
+def plain_numbers(texts: pa.ChunkedArray, mark: str) -> Floats | None:
+    """The quick way, for a column of nothing but bare numbers."""
+    if mark == "comma":
+        if has_bytes(texts, b"."):
+            return None
+        texts = pc.replace_substring(texts, ",", ".")
+    try:
+        texts[:16].cast(pa.float64())  # a cast that fails is slow, so let it fail early
+        return None if has_bytes(texts, b"(") else floats(texts)  # Arrow would take "nan(1)" for NaN
+    except pa.ArrowInvalid:
+        return None
+
+
+def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, np.ndarray]:
+    """The values of trimmed texts, and which of the texts are numbers."""
+    valid = pc.match_substring_regex(texts, PATTERNS[mark])
+    texts = pc.if_else(valid, texts, None)
+    bare = pc.replace_substring(texts, "," if mark == "point" else ".", "")
+    if (values := plain_numbers(bare, mark)) is not None:
+        return values, mask(valid)
+    bare = pc.replace_substring_regex(bare, "^[^0-9.,]+|[^0-9]+$|[^-+0-9eE.,]", "")
+    bare = pc.replace_substring(bare, ",", ".")
+    percent = pc.and_(pc.match_substring(texts, "%"), pc.invert(pc.match_substring(bare, "e", ignore_case=True)))
+    # Shifting the decimal point in the text gives exactly the number that was shown as a percentage.
+    bare = pc.if_else(percent, pc.replace_substring_regex(bare, "(.)$", r"\1e-2", max_replacements=1), bare)
+    values = floats(pc.if_else(pc.match_substring_regex(bare, f"^{NUMBER_PATTERN}$"), bare, None))
+    negative = mask(pc.match_substring_regex(texts, "^[^0-9]*[-−–(]|-$"))
+    return np.where(negative, -values, values), mask(valid)
+
+
+def evidence(texts: pa.ChunkedArray) -> tuple[dict[str, int], np.ndarray]:
+    """How many trimmed texts are numbers under only one of the marks, and which have a different value under each."""
+    point, comma = (mask(pc.match_substring_regex(texts, pattern)) for pattern in PATTERNS.values())
+    marked = mask(pc.match_substring_regex(texts, "[0-9][.,][0-9]"))
+    return {"point": int((point & ~comma).sum()), "comma": int((comma & ~point).sum())}, point & comma & marked
