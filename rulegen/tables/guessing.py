@@ -21,7 +21,6 @@ from rulegen.tables.opened import Opened
 _GLANCE = 8  # cells that are looked at before the whole column
 _SAMPLE = 200  # distinct texts that are looked at before all of them
 _FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
-_FEWEST_PADDED = 12
 _HAS_DIGIT = re.compile("[0-9]").search
 _PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _GAPS = frozenset(MISSING_WORDS)
@@ -74,11 +73,13 @@ class Guesser:
         padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
         suspects = texts.filter(arrays.mask(padded) | (values >= LARGEST_WHOLE))
         codes = suspects.filter(pc.ascii_is_decimal(suspects))
-        if not len(codes) or pc.max(pc.binary_length(codes)).as_py() > 2:
-            return bool(len(codes))
-        # Hours, months and counts are often padded to two digits. As numbers they lose nothing.
+        if not len(codes):
+            return False
         known = ~np.isnan(values)
-        return not _FEWEST_PADDED <= len(np.unique(values[known])) == len(texts.filter(known).unique())
+        distinct = np.unique(values[known])
+        if len(distinct) < len(texts.filter(known).unique()):  # as numbers, some would merge
+            return True
+        return not identifiers.are_padded_amounts(distinct, int(known.sum()), len(codes))
 
     def _are_mistakes(self, values: Floats, strays: Mask) -> bool:
         known = values[~np.isnan(values)]

@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
+from rulegen.language.contract import LARGEST_WHOLE
 from rulegen.tables.arrays import Floats
 from rulegen.tables.sheets import UNNAMED
 
 _FEWEST_CODES = 10  # fewer values may all differ by chance
 _FEWEST_ROW_NUMBERS = 50  # small worked examples often have a real x = 1, 2, 3...
+_FEWEST_PADDED = 12
 _NEARLY_ALL = 0.9  # exports repeat a few rows
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
@@ -33,6 +35,17 @@ def is_serial(name: str, values: Floats, is_alone: bool) -> bool:
     if is_alone or len(values) < _FEWEST_ROW_NUMBERS or _MEASURES.intersection(words):
         return False
     return bool(values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def are_padded_amounts(distinct: Floats, n_known: int, n_padded: int) -> bool:
+    """Zeros in front mark codes, except in many-valued two-digit counts and in the fields of fixed-width records.
+
+    Those fields are wider than most of their values, which repeat and are spread thinly over several magnitudes.
+    """
+    if len(distinct) < _FEWEST_PADDED or distinct[-1] >= LARGEST_WHOLE:
+        return False
+    is_spread = distinct[-1] >= max(100 * distinct[0], 2 * len(distinct))
+    return bool(distinct[-1] < 100 or (is_spread and 2 * n_padded > n_known and not is_code(len(distinct), n_known)))
 
 
 def _is_label(words: list[str]) -> bool:
