@@ -1,0 +1,72 @@
+"""The branches of a test, as conditions of the rule language."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rulegen.language.contract import from_days
+from rulegen.language.expressions import Between, Compare, Expr, IsMissing, Literal, Member, Name, Or
+from rulegen.trees.features import Feature
+from rulegen.trees.grower.layout import EQUAL, MISSING, MULTIWAY, PAIR, THRESHOLD, Nodes, Record
+
+Sides = tuple[Expr, Expr]
+
+
+def branch_conditions(nodes: Nodes, index: int, features: Sequence[Feature], spreads: bool) -> list[tuple[Expr, ...]]:
+    node = nodes.records[index]
+    feature = features[node["column"]]
+    if node["kind"] == MULTIWAY:
+        return [(_has_code(feature, code),) for code in range(1, node["n_children"] + 1)]
+    if node["kind"] == PAIR:
+        pair = [feature, features[node["cut"]]] if node["cut"] >= 0 else [feature]
+        children = nodes.records[node["child"] : node["child"] + node["n_children"]]
+        return [tuple(map(_has_code, pair, codes)) for codes in children[["code", "second_code"]].tolist()]
+    members = np.unpackbits(nodes.members[index].astype("<u8").view(np.uint8), bitorder="little").nonzero()[0]
+    return [(side,) for side in binary_conditions(node, feature, members.tolist(), spreads)]
+
+
+def binary_conditions(test: Record, feature: Feature, members: Sequence[int], spreads: bool) -> Sides:
+    """The left and the right side. One of them names the missing rows if training rows showed where those belong."""
+    name = Name(feature.name)
+    if test["kind"] == THRESHOLD:
+        if test["above"] == MISSING:
+            return IsMissing(name, negated=True), IsMissing(name)
+        bound = _bound(feature, test["threshold"])
+        left, right = Compare(name, "<=", bound), Compare(name, ">", bound)
+    else:
+        codes = [code for code in ([test["cut"]] if test["kind"] == EQUAL else members) if code != MISSING]
+        if not codes:
+            return IsMissing(name), IsMissing(name, negated=True)
+        left, right = _among(feature, codes)  # type: ignore[assignment]
+    if spreads or not test["has_gaps"]:
+        return left, right
+    return (Or((left, IsMissing(name))), right) if test["missing_left"] else (left, Or((right, IsMissing(name))))
+
+
+def _among(feature: Feature, codes: Sequence[int]) -> Sides:
+    name, values = Name(feature.name), tuple(value for code in codes for value in feature.groups[code - 1])
+    if len(values) > 1:
+        return Member(name, values), Member(name, values, negated=True)
+    if feature.input.kind == "boolean":
+        return Compare(name, "=", Literal(values[0])), Compare(name, "=", Literal(not values[0]))
+    return Compare(name, "=", Literal(values[0])), Compare(name, "!=", Literal(values[0]))
+
+
+def _has_code(feature: Feature, code: int) -> Expr:
+    name, cuts = Name(feature.name), feature.cuts
+    if code == MISSING:
+        return IsMissing(name)
+    if cuts is None:
+        return _among(feature, [code])[0]
+    if not len(cuts):
+        return IsMissing(name, negated=True)
+    if code == 1:
+        return Compare(name, "<=", _bound(feature, cuts[0]))
+    if code > len(cuts):
+        return Compare(name, ">", _bound(feature, cuts[-1]))
+    return Between(_bound(feature, cuts[code - 2]), "<", name, "<=", _bound(feature, cuts[code - 1]))
+
+
+def _bound(feature: Feature, threshold: float) -> Literal:
+    return Literal(from_days(math.floor(threshold)) if feature.input.kind == "date" else float(threshold))

@@ -1,0 +1,1 @@
+"""The one compiled tree grower, which works on integer codes."""

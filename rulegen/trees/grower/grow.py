@@ -1,0 +1,129 @@
+"""Growing a tree on codes, and finding rows' leaves in it. Both run outside the interpreter lock."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.errors import RulegenError
+from rulegen.trees.encoding import Codes, Encoding, Floats
+from rulegen.trees.grower import layout
+from rulegen.trees.grower.layout import Branches, Classic, Data, Nodes, Rows, Search, Settings, Tally, Work
+from rulegen.trees.grower.partition import find_leaves
+from rulegen.trees.grower.steering import MODULUS, grow_nodes
+from rulegen.trees.grower.tally import LARGE_NODE
+
+# The most numbers in a histogram, in the nodes' class weights, or in the shares of rows with gaps: a gigabyte.
+MOST_CELLS = 2**27
+_FIRST_NODES = 512
+_ENTROPIES = np.arange(2**14) * np.log2(np.maximum(np.arange(2**14), 1))
+_TYPES = [type(default) for default in Settings()]
+
+
+def grow(
+    encoding: Encoding,
+    targets: NDArray[Any],
+    n_classes: int,
+    settings: Settings,
+    *,
+    weights: Floats | None = None,
+    rows: NDArray[np.integer[Any]] | None = None,
+    seed: int = 0,
+    classic: Classic | None = None,
+) -> Nodes:
+    """Grows a tree on `rows`, by default all, of which there is at least one.
+
+    `targets` and the positive `weights` have an entry for each row of the encoding. Targets are class positions, or
+    numbers if `n_classes` is 0, and then the criterion is the variance whatever the settings say.
+    """
+    settings = Settings(*(kind(value) for kind, value in zip(_TYPES, settings, strict=True)))
+    if not n_classes:
+        settings = settings._replace(criterion=layout.VARIANCE)
+    chosen = slice(None) if rows is None else rows
+    index = np.arange(len(targets), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
+    labels = targets[chosen].astype(np.uint32) if n_classes else np.zeros(len(index), np.uint32)
+    sample = Rows(index, labels, np.ones(len(index)) if weights is None else weights[chosen].astype(np.float64))
+    numbers = np.empty(0) if n_classes else np.require(targets, np.float64, "CW")
+    data = Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers, _ENTROPIES)
+    # Removing rows from a histogram is exact only while all weights are whole.
+    inherits = n_classes > 0 and weights is None and settings.missing == layout.SIDE
+    work = _workspace(encoding, sample, n_classes, inherits, seed)
+    nodes = Nodes(
+        np.zeros(_FIRST_NODES, layout.NODE),
+        np.zeros((_FIRST_NODES, n_classes or 1)),
+        np.zeros((_FIRST_NODES, 4), np.uint64),
+    )
+    root, progress = nodes.records[0], work.progress[0]
+    root["column"], root["parent"], root["stop"] = -1, -1, len(index)
+    while not grow_nodes(data, settings, work, nodes, classic):
+        if progress["rows_needed"] > len(work.rows.index):
+            work = work._replace(rows=Rows(*(_enlarged(array, 2 * progress["rows_needed"]) for array in work.rows)))
+        else:
+            nodes = Nodes(*(_enlarged(array, 2 * len(array)) for array in nodes))
+            work = work._replace(waiting=_enlarged(work.waiting, len(nodes.records)))
+    return Nodes(*(array[: progress["n_nodes"]] for array in nodes))
+
+
+def route(nodes: Nodes, codes: Codes, rows: NDArray[np.integer[Any]] | None = None) -> NDArray[np.int32]:
+    """The leaf of each of `rows`, by default all, in a binary tree that was grown with `missing=SIDE`."""
+    chosen = np.arange(codes.shape[1], dtype=np.uint32) if rows is None else np.require(rows, np.uint32, "CW")
+    leaves = np.empty(len(chosen), np.int32)
+    find_leaves(nodes, codes, chosen, leaves)
+    return leaves
+
+
+def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, seed: int) -> Work:
+    n_rows, n_columns, width = len(rows.index), len(encoding.n_codes), n_classes or 2
+    most_codes = int(encoding.n_codes.max(initial=2))
+    n_sums = most_codes * width
+    if n_sums > MOST_CELLS:
+        raise RulegenError(
+            f"a column with {most_codes:,} distinct values is too much for exact splits with {width:,} classes",
+            help="bin the numbers with `--max-bins 254`, or leave the column out with `--ignore`",
+        )
+    windows = np.zeros((n_columns, 3), np.int64)
+    if inherits and n_rows >= LARGE_NODE:
+        # No window is larger than its column's codes would be as doubles.
+        sizes = np.where(encoding.n_codes * width <= n_rows, encoding.n_codes * width, 0)
+        windows[:, 0] = np.where(sizes, n_sums + sizes.cumsum() - sizes, 0)
+        n_sums += int(sizes.sum())
+    tally = Tally(
+        sums=np.zeros(n_sums),
+        windows=windows,
+        present=np.empty(most_codes + 1, np.int64),
+        seen=np.zeros(most_codes // 64 + 4, np.uint64),
+        seen_words=np.zeros(most_codes // 4096 + 1, np.uint64),
+        slot=np.empty(n_rows, np.uint32),
+        deviation=np.empty(0 if n_classes else n_rows),
+        slot_of=np.empty(width, np.uint32),
+        total=np.empty(width + 1),
+    )
+    search = Search(
+        columns=np.arange(n_columns, dtype=np.int64),
+        best=np.zeros(n_columns, layout.SPLIT),
+        members=np.zeros((n_columns, 4), np.uint64),
+        known=np.empty(width),
+        left=np.empty(width),
+        purities=np.empty(most_codes),
+        left_weights=np.empty(most_codes),
+    )
+    most_branches = max(most_codes, n_rows)
+    branches = Branches(
+        of_row=np.empty(n_rows, np.int32),
+        sizes=np.empty(most_branches, np.int64),
+        ends=np.empty(most_branches, np.int64),
+        shares=np.empty(most_branches),
+        spare=Rows(*map(np.empty_like, rows)),
+    )
+    # Cubing keeps the streams of neighbouring seeds from being multiples of each other.
+    random = pow(int(seed) + 1_000_003, 3, MODULUS - 1) + 1
+    progress = np.array([(1, 1, 0, random, 0)], layout.PROGRESS)
+    return Work(rows, tally, search, branches, np.zeros(_FIRST_NODES, np.int64), progress)
+
+
+def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
+    if length * array.strides[0] > 8 * MOST_CELLS:
+        raise RulegenError("the tree is growing too large", help="limit it with `--max-depth` or `--min-leaf`")
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,165 @@
+"""The records and arrays that the grower's kernels share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.trees.encoding import Codes, Floats
+
+Ints = NDArray[np.int64]
+Records = NDArray[Any]
+Record = Any
+
+GINI, GAIN, GAIN_RATIO, VARIANCE = range(4)
+# Kinds of test. The first three are binary, and rows that pass them go left.
+THRESHOLD, EQUAL, SUBSET, MULTIWAY, PAIR = range(5)
+# What becomes of a row that lacks the tested value: the better side, a share of each branch, or one filled-in branch.
+SIDE, FRACTIONAL, FILL, SIMILAR = range(4)
+
+MISSING = 0  # the code
+TIE = 1e-9  # scores this close are equal
+NO_LIMIT = 2**31 - 1
+
+NODE = np.dtype(
+    [
+        ("column", np.int32),  # -1 in a leaf
+        ("kind", np.int32),
+        ("cut", np.int32),  # THRESHOLD: the highest code that goes left. EQUAL: the code. PAIR: the second column
+        ("above", np.int32),  # THRESHOLD: the lowest code among the node's rows that goes right
+        ("threshold", np.float64),  # THRESHOLD: in the column's units. The grower sets only equal-width ones
+        ("missing_left", np.bool_),
+        ("has_gaps", np.bool_),  # whether any of the node's rows lack the tested value
+        ("child", np.int32),  # the first; the others follow it
+        ("n_children", np.int32),
+        ("parent", np.int32),
+        ("depth", np.int32),
+        ("code", np.int32),  # under a PAIR: the codes that lead here
+        ("second_code", np.int32),
+        ("weight", np.float64),
+        ("impurity", np.float64),
+        ("start", np.int64),  # the node's slice of `Rows` while it waits to be split
+        ("stop", np.int64),
+    ],
+    align=True,
+)
+
+# A candidate test at a node. `gain` is the fall in impurity, and `score` is what the columns compete by.
+SPLIT = np.dtype(
+    [(name, NODE[name]) for name in ("column", "kind", "cut", "above", "threshold", "missing_left", "has_gaps")]
+    + [("node", np.int32), ("gain", np.float64), ("information", np.float64), ("score", np.float64)],
+    align=True,
+)
+
+PROGRESS = np.dtype([(name, np.int64) for name in ("n_nodes", "n_waiting", "n_logged", "random", "rows_needed")])
+
+
+class Settings(NamedTuple):
+    """How to grow. All counts of rows are sums of weights."""
+
+    criterion: int = GINI
+    categories: int = SUBSET  # the kind of test on a category
+    missing: int = SIDE
+    column_share: float = 1.0  # of the columns, drawn afresh at each node; more are drawn while none can split
+    max_depth: int = NO_LIMIT
+    min_split: float = 0.0
+    min_leaf: float = 0.0
+    min_impurity: float = 0.0
+    min_gain: float = 0.0
+    gain_filter: bool = False
+
+
+class Nodes(NamedTuple):
+    """A grown tree. Node 0 is the root, and children come after their parents."""
+
+    records: Records  # of NODE
+    values: Floats  # for each node the weight of each class, or the mean alone
+    members: NDArray[np.uint64]  # for each binary test on a category, 256 bits: the codes that go left
+
+
+class Data(NamedTuple):
+    codes: Codes
+    n_codes: Ints
+    ordered: NDArray[np.bool_]
+    numbers: Floats  # the targets in regression
+    entropies: Floats  # n log2 n for small whole n
+
+
+class Rows(NamedTuple):
+    """The rows of the waiting nodes, slice after slice. The node in hand has the last slice, so it may lengthen it."""
+
+    index: NDArray[np.uint32]
+    label: NDArray[np.uint32]
+    weight: Floats
+
+
+class Tally(NamedTuple):
+    """One column's histogram at one node.
+
+    A code's sums are the weights of the classes that the node has, or in regression the weight and the weighted
+    deviation from the node's mean.
+    """
+
+    sums: Floats  # a scratch histogram, all zeros between uses, and then the windows
+    windows: Ints  # for each column: where its lasting histogram is in `sums` (0 if none), and the rows that it holds
+    present: Ints  # the codes that occur, rising
+    seen: NDArray[np.uint64]  # a bit for each code
+    seen_words: NDArray[np.uint64]  # a bit for each word of `seen`
+    slot: NDArray[np.uint32]  # for each row, its class among those of the node
+    deviation: Floats  # for each row, in regression
+    slot_of: NDArray[np.uint32]  # for each class
+    total: Floats  # the node's sums
+
+
+class Search(NamedTuple):
+    columns: Ints  # in the order of trial
+    best: Records  # of SPLIT, for each column
+    members: NDArray[np.uint64]  # of each column's best test
+    known: Floats  # the sums of the rows that a test divides
+    left: Floats
+    purities: Floats  # for each candidate of one column
+    left_weights: Floats
+
+
+class Branches(NamedTuple):
+    of_row: NDArray[np.int32]  # -1 for a row that goes down all of them
+    sizes: Ints
+    ends: Ints
+    shares: Floats
+    spare: Rows
+
+
+class Work(NamedTuple):
+    rows: Rows
+    tally: Tally
+    search: Search
+    branches: Branches
+    waiting: Ints  # a stack of nodes
+    progress: Records  # one PROGRESS
+
+
+class Classic(NamedTuple):
+    """What only the textbook algorithms need. Given None instead, numba leaves their code out."""
+
+    values: Floats  # the value of code c of an ordered column is values[offsets[column] + c]
+    offsets: Ints
+    breakpoints: int  # 0 for midpoints
+    log: Records  # of SPLIT: every candidate, as far as there is room
+
+
+class Visit(NamedTuple):
+    """The node in hand."""
+
+    node: int
+    start: int
+    stop: int
+    width: int  # sums for each code
+    weight: float
+    tie: float
+
+
+class Histogram(NamedTuple):
+    """Where a column's sums start in `Tally.sums`, and how many codes are present."""
+
+    base: int
+    n_present: int

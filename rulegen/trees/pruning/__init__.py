@@ -1,0 +1,1 @@
+"""The post-pruners, and pre-pruning by validation."""
