@@ -1,0 +1,244 @@
+"""Puts the conditions of one or more programs on one grid.
+
+An input is an axis. So is each distinct piece of arithmetic, a *term*, of which the grid knows only that it is
+missing when one of its inputs is. The grid therefore has a point for every row, and some that no row reaches: an
+empty region is a proof, while a point counts only once a row has been found for it.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+from rulegen.language import expressions as ex
+from rulegen.language.expressions import Expr, Relation
+from rulegen.language.printer import constant_text, expr_text
+from rulegen.language.program import Program, value_type
+from rulegen.language.ruleset import Input
+from rulegen.logic.axes import MISSING, Axis, Choice, Ordered
+from rulegen.logic.case import Case, Row, comparable
+from rulegen.logic.grid import Grid, Region, Undecided
+
+# Every test becomes a box as long as the grid. This keeps them all within 250 MB.
+_MOST_BITS = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Term:
+    """A computed number or, for a comparison of two values, how far the first is above the second."""
+
+    program: Program
+    sides: tuple[Expr, ...]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        needed = self.program.rules.needs(self.sides)
+        return [name for name in self.program.inputs if name in needed]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(1 for side in self.sides for _ in ex.walk(self.program.expand(side)))
+
+    def value(self, row: Row) -> float | None:
+        first, *second = values = list(map(Case(self.program, row).value, self.sides))
+        return None if None in values else float(min(max(first - sum(second), -sys.float_info.max), sys.float_info.max))
+
+    def __str__(self) -> str:
+        return " against ".join(f"`{expr_text(side)}`" for side in self.sides)
+
+
+class Clause(NamedTuple):
+    """Where a rule's condition is true, and what it concludes."""
+
+    region: Region
+    outcome: str
+
+
+class Space:
+    def __init__(self, *programs: Program) -> None:
+        self.views = [View(self, program) for program in programs]
+        self.columns: dict[str, list[Input]] = defaultdict(list)
+        for program in programs:
+            for column in program.used_inputs:
+                self.columns[column.name].append(column)
+        self.index: dict[Any, int] = {name: i for i, name in enumerate(self.columns)}
+        self.terms: dict[int, Term] = {}
+        self.cuts: dict[int, list[tuple[Relation, float]]] = defaultdict(list)
+        n_tests = sum(view.survey() for view in self.views)
+        self.axes = [self._input_axis(name) for name in self.columns]
+        self.axes += [Ordered(False, self.cuts[axis]) for axis in self.terms]
+        if (n_tests + len(self.axes)) * sum(axis.size for axis in self.axes) > _MOST_BITS:
+            raise Undecided("the rules have too many different tests to reason about")
+        self.grid = Grid([axis.size for axis in self.axes])
+        self.laws = tuple(dict.fromkeys(law for view in self.views for law in view.laws()))
+
+    @cached_property
+    def ordinary(self) -> int:
+        """The box of the rows that have no missing or unlisted value."""
+        cells = [axis.listed for axis in self.axes]
+        for name, columns in self.columns.items():
+            at = self.index[name]
+            for column in columns:
+                cells[at] &= ~self.axes[at].among(column.markers, column.exact)
+        return self.grid.box(own or axis.known for own, axis in zip(cells, self.axes, strict=True))
+
+    def locate(self, row: Row) -> int:
+        """The point that a row is at."""
+        self.grid.spend(10 * len(self.axes))
+        values = [*map(row.get, self.columns), *(self.term_value(axis, row) for axis in self.terms)]
+        return self.grid.box(1 << axis.cell(value) for axis, value in zip(self.axes, values, strict=True))
+
+    def term_value(self, axis: int, row: Row) -> float | None:
+        self.grid.spend(30 * self.terms[axis].size)
+        return self.terms[axis].value(row)
+
+    def _input_axis(self, name: str) -> Axis:
+        columns, cuts = self.columns[name], self.cuts[self.index[name]]
+        if len({c.kind if c.kind in ("number", "date") else value_type(c) for c in columns}) > 1:
+            raise Undecided(f"`{name}` has another type in each file")
+        if columns[0].kind in ("category", "boolean"):
+            declared = (view.program.rules.declared.get(name) for view in self.views)
+            return Choice(columns, any(isinstance(column, Input) and column.values for column in declared))
+        cuts += [("=", float(comparable(m))) for column in columns for m in column.markers if not isinstance(m, str)]
+        return Ordered(columns[0].kind == "date", cuts)
+
+
+class View:
+    """One program's expressions as regions of the space."""
+
+    def __init__(self, space: Space, program: Program) -> None:
+        self.space = space
+        self.program = program
+        self._constants = Case(program, {})
+        self._keys: dict[str, Any] = {}
+        self._terms: dict[int, Term] = {}
+        self._facts: dict[tuple[str, bool], Region] = {}
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        """One for each of `rules.deciders`."""
+        regions = [*map(self.region, self.program.conditions), Region(self.space.grid.all)]
+        return [Clause(r, constant_text(d.outcome)) for r, d in zip(regions, self.program.rules.deciders, strict=True)]
+
+    def region(self, fact: Expr, truth: bool = True) -> Region:
+        """Where a lowered fact is true, or where it is false. Where it is unknown, it is neither."""
+        grid = self.space.grid
+        match fact:
+            case ex.And(parts) | ex.Or(parts):
+                combine = grid.meet if isinstance(fact, ex.And) == truth else grid.join
+                return combine([self.region(part, truth) for part in parts])
+            case ex.Not(operand):
+                return self.region(operand, not truth)
+            case ex.Name(name) if name in self.program.lets:
+                if (name, truth) not in self._facts:
+                    self._facts[name, truth] = self.region(self.program.lets[name], truth)
+                return self._facts[name, truth]
+            case ex.Name():
+                return self.region(ex.Member(fact, (truth,)))
+            case ex.IsMissing(subject, negated):
+                return self._known(subject) if truth == negated else grid.outside(self._known(subject))
+            case ex.Member(subject, values, negated) if (at := self._axis(subject)) is not None:
+                cells = self.space.axes[at].among(values, self._is_exact(at))
+                return self._cells(at, cells if truth != negated else ~cells)
+            case ex.Compare() if test := self._threshold(fact):
+                at, relation, cut = test
+                relation = relation if truth else ex.OPPOSITE[relation]
+                return self._cells(at, cast(Ordered, self.space.axes[at]).where(relation, cut))
+        return Region(grid.all if self._constants.value(fact) is truth else 0)
+
+    def survey(self) -> int:
+        """Tells the space of the terms and thresholds that the rules use, and counts their tests."""
+        lets = [value for name, value in self.program.lets.items() if name in self.program.used]
+        n_tests = 0
+        for node in (node for expr in (*lets, *self.program.conditions) for node in ex.walk(expr)):
+            n_tests += isinstance(node, ex.Name)
+            match node:
+                case ex.Compare() if test := self._threshold(node):
+                    self.space.cuts[test[0]].append(test[1:])
+                case ex.Member(subject) | ex.IsMissing(subject) if self.program.kind(subject) in ("number", "date"):
+                    if (at := self._axis(subject)) is not None and isinstance(node, ex.Member):
+                        self.space.cuts[at] += [("=", comparable(value)) for value in node.values]
+        return n_tests
+
+    def laws(self) -> Iterator[Region]:
+        """Regions that no row is in."""
+        grid = self.space.grid
+        for at, term in self._terms.items():
+            known = self._cells(at, -1)
+            parts = term.sides if len(term.sides) == 2 else map(ex.Name, term.inputs)
+            all_known = grid.meet(map(self._known, parts))
+            yield grid.meet([known, grid.outside(all_known)])
+            if len(term.sides) == 2:  # arithmetic can also fail by itself, but a comparison cannot
+                yield grid.meet([grid.outside(known), all_known])
+
+    def _known(self, subject: Expr) -> Region:
+        if self.program.kind(subject) == "boolean":
+            return self.space.grid.join([self.region(subject, True), self.region(subject, False)])
+        if (at := self._axis(subject)) is None:
+            return Region(0 if self._constants.value(subject) is None else self.space.grid.all)
+        return self._cells(at, -1)
+
+    def _cells(self, at: int, cells: int) -> Region:
+        """The rows with a value in the cells that, to this program, is not missing."""
+        axis, column = self.space.axes[at], self._column(at)
+        missing = MISSING | (axis.among(column.markers, column.exact) if column and column.markers else 0)
+        return Region(self.space.grid.slab(at, cells & axis.known & ~missing))
+
+    def _is_exact(self, at: int) -> bool:
+        return bool((column := self._column(at)) and column.exact)
+
+    def _column(self, at: int) -> Input | None:
+        return None if at in self.space.terms else self.program.inputs[self._names[at]]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.space.columns)
+
+    def _threshold(self, test: ex.Compare) -> tuple[int, Relation, float] | None:
+        """A comparison as a test of one axis. None if it does not depend on the row."""
+        left, relation, right = test.left, test.relation, test.right
+        a, b = self._axis(left), self._axis(right)
+        if b is not None and (a is None or b < a):
+            a, b, left, relation, right = b, a, right, ex.MIRRORED[relation], left
+        if a is None:
+            return None
+        if b is not None:
+            return self._term((self._key(left), self._key(right)), left, right), relation, 0.0
+        cut = self._constants.value(right)
+        return None if cut is None else (a, relation, cut)
+
+    def _axis(self, subject: Expr) -> int | None:
+        """The axis of a number, date or category. None for a constant."""
+        key = self._key(subject)
+        if not isinstance(key, _Key):
+            return None
+        return self.space.index[key.name] if key.name is not None else self._term(key, subject)
+
+    def _term(self, key: Any, *sides: Expr) -> int:
+        at = self.space.index.setdefault(key, len(self.space.index))
+        term = self._terms.setdefault(at, Term(self.program, sides))
+        self.space.terms.setdefault(at, term)
+        return at
+
+    def _key(self, expr: Expr) -> Any:
+        """Equal for expressions that always have equal values, in any of the programs. A constant is its value."""
+        if isinstance(expr, ex.Name):
+            if expr.name not in self._keys:
+                value = self.program.lets.get(expr.name)
+                markers = () if value else self.program.inputs[expr.name].markers
+                self._keys[expr.name] = self._key(value) if value else _Key(expr.name, frozenset(markers))
+            return self._keys[expr.name]
+        parts = tuple(map(self._key, ex.children(expr)))
+        if not any(isinstance(part, _Key) for part in parts):
+            return self._constants.value(expr)
+        symbol = expr.operator if isinstance(expr, ex.Arithmetic) else "negate"
+        return _Key(None, (symbol, frozenset(parts) if symbol in ("+", "*") else parts))
+
+
+class _Key(NamedTuple):
+    name: str | None  # of the input, if the expression is no more than that
+    detail: Any
