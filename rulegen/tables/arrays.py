@@ -3,7 +3,7 @@
 import datetime
 import decimal
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,16 +67,35 @@ def recode(codes: Codes, new: Iterable[int]) -> Codes:
     return pa.array(narrow).take(pa.array(codes)).to_numpy() if len(codes) > 10_000 else narrow.take(codes)  # type: ignore[no-any-return]
 
 
+def blank_to_null(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """The parts of one column. Where they differ in type, they become doubles or else text."""
+    kinds = {part.type for part in parts if part.null_count < len(part)} or {parts[0].type}
+    kind = next(iter(kinds)) if len(kinds) == 1 else pa.float64() if all(map(is_number, kinds)) else pa.string()
+    chunks = (chunk if chunk.type == kind else chunk.cast(kind, safe=False) for part in parts for chunk in part.chunks)
+    return pa.chunked_array(chunks, kind)
+
+
+def offsets(texts: pa.Array) -> Codes:
+    """Where each text starts in the array's data, and where the last one ends."""
+    width = np.dtype(np.int64 if pa.types.is_large_string(texts.type) else np.int32)
+    return np.frombuffer(texts.buffers()[1], width, len(texts) + 1, texts.offset * width.itemsize)
+
+
+def content(texts: pa.Array) -> bytes:
+    """All the texts, end to end."""
+    if not len(texts) or not (data := texts.buffers()[2]):
+        return b""
+    start, end = offsets(texts)[[0, -1]].tolist()
+    return bytes(data[start:end].to_pybytes())
+
+
 def has_bytes(texts: pa.ChunkedArray, wanted: bytes) -> bool:
     """Whether any text holds one of these ASCII characters: far quicker than a search of each cell."""
-    for chunk in texts.chunks:
-        if len(chunk) and (data := chunk.buffers()[2]):
-            width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
-            offsets = np.frombuffer(chunk.buffers()[1], width, len(chunk) + 1, chunk.offset * width().itemsize)
-            raw = data[offsets[0] : offsets[-1]].to_pybytes()
-            if any(byte in raw for byte in wanted):
-                return True
-    return False
+    return any(byte in raw for raw in map(content, texts.chunks) for byte in wanted)
 
 
 def text_of(value: Any) -> str | None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from rulegen.errors import RulegenError
 from rulegen.tables.arrays import from_values, normalised
-from rulegen.tables.sheets import UNNAMED, Reader, Sheet
+from rulegen.tables.sheets import Reader, Sheet
 
 _WHAT_A_TABLE_IS = "give a path, a DataFrame, a 2-D array, a mapping from column name to values, or a list of rows"
 
@@ -17,7 +17,7 @@ class Frame(Reader):
     """Converts a column only when it is asked for."""
 
     def __init__(self, names: Sequence[Any], n_rows: int, column: Callable[[int], Any], file: str = "") -> None:
-        super().__init__(file, [str(name) or f"{UNNAMED}{at}" for at, name in enumerate(names)])
+        super().__init__(file, list(map(str, names)))
         self._n_rows = n_rows
         self._column = column
 

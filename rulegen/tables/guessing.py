@@ -22,7 +22,7 @@ _GLANCE = 8  # cells that are looked at before the whole column
 _SAMPLE = 200  # distinct texts that are looked at before all of them
 _FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
 _HAS_DIGIT = re.compile("[0-9]").search
-_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _GAPS = frozenset(MISSING_WORDS)
 
 
@@ -68,8 +68,9 @@ class Guesser:
     def _has_codes(self, values: Floats) -> bool:
         """Leading zeros, and more digits than a double holds, belong to codes and not to amounts."""
         texts = self.cells.array
-        if (values[:_GLANCE] % 1 > 0).any() or arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any():
+        if (values[:_GLANCE] % 1 > 0).any() or (arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any()):
             return False
+        texts = pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts
         padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
         suspects = texts.filter(arrays.mask(padded) | (values >= LARGEST_WHOLE))
         codes = suspects.filter(pc.ascii_is_decimal(suspects))
@@ -121,9 +122,10 @@ class Guesser:
         return identifiers.is_code(len(texts) - len(gaps), n_known)
 
     @property
-    def holds_text(self) -> bool:
+    def is_meant_as_text(self) -> bool:
+        """Whether the source could have held numbers or booleans here, and does not."""
         kind = self.cells.array.type
-        return arrays.is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+        return self.opened.reader.is_typed and arrays.is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
 
 
 def with_gaps(column: Input, texts: Sequence[str | None]) -> Input:

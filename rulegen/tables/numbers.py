@@ -16,7 +16,7 @@ _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[€£¥￥₹₩₽₺₪฿元円
 def _pattern(decimal: str, group: str) -> str:
     """Both Python and Arrow's RE2 read this syntax."""
     grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{group}'’]|{_SPACE})[0-9]{{3}})+"
-    lakhs = f"[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}|" if group == "," else ""  # 12,34,567
+    lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|" if group == "," else ""  # 12,34,567
     digits = f"(?:(?:{lakhs}{grouped}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     sign, money = "[-+−–]", f"{_CURRENCY}{_SPACE}*"
     amount = f"{digits}(?:{_SPACE}*(?:%|{_CURRENCY}))?"
@@ -24,6 +24,7 @@ def _pattern(decimal: str, group: str) -> str:
     return f"^(?:(?:{sign}?(?:{money})?|{money}{sign}){amount}|{negative})$"
 
 
+PLAIN = re.compile(NUMBER_PATTERN)
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 

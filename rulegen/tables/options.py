@@ -18,7 +18,10 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 
 @dataclass(frozen=True)
 class ReadOptions(Group):
-    """In the library, `missing` and `types` may also be mappings from column name."""
+    """Reading the table.
+
+    In the library, `missing` and `types` may also be mappings from column name.
+    """
 
     separator: str | None = option(None, "The character between cells, or `tab`.", metavar="CHAR")
     encoding: str | None = option(None, "The text encoding, such as cp1251.", metavar="NAME")

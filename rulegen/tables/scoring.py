@@ -9,7 +9,7 @@ from rulegen.tables.columns import Dataset, Table
 from rulegen.tables.opened import Opened, for_columns
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.sheets import Sheet
-from rulegen.tables.targets import Weights, known_target, LeftOut
+from rulegen.tables.targets import LeftOut, Weights, known_target
 
 _DEFAULTS = ReadOptions()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import unicodedata
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulegen.errors import Place, RulegenError, did_you_mean
+from rulegen.layout import one_line
+from rulegen.tables.arrays import blank_to_null, concatenated
 from rulegen.tables.limits import MOST_COLUMNS
 
 Lines = range | NDArray[np.int64]
@@ -39,13 +42,19 @@ class Sheet:
         return Sheet(columns, _numbers(self.lines)[kept], self.notes)
 
 
+def text_sheet(rows: Sequence[Sequence[str]], lines: Sequence[int], width: int) -> Sheet:
+    """Rows of text, cut or padded to the width. An empty cell is null, unless it is all that its row holds."""
+    by_column = itertools.islice(
+        itertools.chain(itertools.zip_longest(*rows), itertools.repeat([None] * len(rows))), width
+    )
+    columns = [pa.chunked_array([cells], pa.string()) for cells in by_column]
+    return Sheet(dict(enumerate(columns if width == 1 else map(blank_to_null, columns))), np.array(lines, np.int64))
+
+
 def joined(sheets: Sequence[Sheet]) -> Sheet:
     if len(sheets) == 1:
         return sheets[0]
-    columns = {
-        at: pa.chunked_array([chunk for sheet in sheets for chunk in sheet.columns[at].chunks], cells.type)
-        for at, cells in sheets[0].columns.items()
-    }
+    columns = {at: concatenated([sheet.columns[at] for sheet in sheets]) for at in sheets[0].columns}
     return Sheet(columns, np.concatenate([_numbers(sheet.lines) for sheet in sheets]), sheets[-1].notes)
 
 
@@ -62,7 +71,7 @@ class Reader(ABC):
 
     def __init__(self, file: str, names: Sequence[str]) -> None:
         self.file = file  # empty for a table in memory
-        self.names = list(names)
+        self.names = [name or f"{UNNAMED}{at}" for at, name in enumerate(names)]
         if len(names) > MOST_COLUMNS:
             raise self.error(f"the table has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}")
 
@@ -115,8 +124,14 @@ def tidy(text: str) -> str:
     """Text without what saving a file adds: unusual white space, Windows line ends and decomposed accents."""
     if text.isascii() and text.isprintable():
         return text
-    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\u00a0", " ").replace("\u202f", " ")
-    bare = text.strip().strip("\ufeff\u200b")
+    text = (
+        unicodedata.normalize("NFC", text)
+        .replace("\r\n", "\n")
+        .replace("\r", "\n")
+        .replace("\u00a0", " ")
+        .replace("\u202f", " ")
+    )
+    bare = text.strip().strip("\ufeff\u200b\0")
     return text if bare == text.strip(" ") else bare
 
 
@@ -125,8 +140,4 @@ def shown(value: Any) -> str:
     if not isinstance(value, str):
         return str(value)
     text = json.dumps(value if len(value) <= 60 else value[:57] + "...", ensure_ascii=False)
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return one_line(text)

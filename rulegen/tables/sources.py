@@ -1,26 +1,36 @@
-"""Chooses the reader for a source."""
+"""Chooses the reader for a source. A file is known by its content, so pipes and misnamed files work too."""
 
 import os
+import re
 
-import pyarrow as pa
-import pyarrow.csv
-
-from rulegen.files import file_error
+from rulegen.tables.arff import Arff
+from rulegen.tables.delimited import Delimited
 from rulegen.tables.frames import open_frame
+from rulegen.tables.json_lines import JsonLines
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.sheets import Reader
+from rulegen.tables.streams import File, Text
+
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*("|\})').match
+_ARFF = re.compile(r"(\s|%[^\n]*+)*+@relation\b", re.IGNORECASE).match
+_MARKUP = re.compile(r"\s*(<!doctype|<html|<\?xml|%pdf-)", re.IGNORECASE).match
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def open_source(source: Source, options: ReadOptions) -> Reader:
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) and not hasattr(type(source), "read"):
         return open_frame(source)
-    try:
-        names = pyarrow.csv.open_csv(source).schema.names
-    except OSError as error:
-        raise file_error("read", source, error) from None
-    as_text = pyarrow.csv.ConvertOptions(
-        column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-    )
-    reader = open_frame(pyarrow.csv.read_csv(source, convert_options=as_text), os.fspath(source))
-    reader.is_typed, reader.separator = False, ","
-    return reader
+    file = File(source)
+    if file.is_folder or file.signature.startswith((b"PAR1\x15", b"ARROW1\0")):
+        from rulegen.tables.columnar import Columnar
+
+        return Columnar(file)
+    if file.signature.startswith(_OLD_EXCEL) or any(member.filename in _WORKBOOK_PARTS for member in file.members):
+        from rulegen.tables.workbook import Workbook
+
+        return Workbook(file, options)
+    text = Text(file, options.encoding)
+    if _MARKUP(text.head):
+        raise file.error("this is a web page or a document, not a table", "export the table as CSV")
+    return JsonLines(text) if _JSON(text.head) else Arff(text) if _ARFF(text.head) else Delimited(text, options)

@@ -92,6 +92,8 @@ class Spellings:
         survey = self._surveys[question]
         if survey[at]:
             return survey[at].most_common(1)[0][0]
+        if question is _DECIMAL and not self._reader.separator:  # its numbers were not all written out at once
+            return None
         answers = {answer for votes in survey.values() for answer in votes}
         return answers.pop() if len(answers) == 1 else None
 

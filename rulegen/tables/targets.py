@@ -9,11 +9,12 @@ from rulegen.errors import RulegenError
 from rulegen.language.contract import MISSING_WORDS
 from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input
+from rulegen.layout import counted
 from rulegen.tables.arrays import Floats
 from rulegen.tables.columns import Column
 from rulegen.tables.limits import MOST_CLASSES
 from rulegen.tables.opened import Opened
-from rulegen.tables.sheets import Reader, Sheet, counted
+from rulegen.tables.sheets import Reader, Sheet
 
 
 def known_target(opened: Opened, sheet: Sheet, target: Input) -> Column:

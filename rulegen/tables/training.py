@@ -10,6 +10,7 @@ import pyarrow as pa
 from rulegen.errors import RulegenError, did_you_mean
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.ruleset import Input, Kind
+from rulegen.layout import counted
 from rulegen.tables import arrays, folding, identifiers
 from rulegen.tables.columns import Column, Dataset, Table
 from rulegen.tables.guessing import Guesser, with_gaps
@@ -97,7 +98,7 @@ def _task_note(labels: Column, task: str | None) -> str:
     n_classes = len(labels.levels)
     is_choice = not task and n_classes > 2 and type(labels.levels[0]) is int
     way_out = "; `--task regression` would take them as amounts" if is_choice else ""
-    return f"classification: `{labels.name}` has {n_classes:,} class{'' if n_classes == 1 else 'es'}{way_out}"
+    return f"classification: `{labels.name}` has {counted(n_classes, 'class', 'classes')}{way_out}"
 
 
 class _Typing:
@@ -141,7 +142,7 @@ class _Typing:
             return "it has no values"
         if guesser.is_code(texts):
             return f"nearly every row has its own value, like an identifier; `--types {name}=category` keeps it"
-        column = guesser.boolean(texts) or (None if guesser.holds_text else guesser.whole_category(texts))
+        column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
         return column or self._text_category(guesser, texts, [labels])
 
     def _as_chosen(self, guesser: Guesser) -> Column | None:
@@ -194,7 +195,7 @@ class _Typing:
         texts = guesser.texts()
         # Where the source has types, the classes "1" and "True" are text on purpose, unless a gap made them so.
         has_gaps = any(text and fold(text) in MISSING_WORDS for text in texts[: 2 * _MOST_NUMBERED_CLASSES])
-        is_text = guesser.holds_text and self._opened.reader.is_typed and not has_gaps
+        is_text = guesser.is_meant_as_text and not has_gaps
         if not is_text and (labels := guesser.boolean(texts) or guesser.whole_category(texts)):
             return labels
         spellings = {text.strip(" ") for text in texts if text}

@@ -1,0 +1,112 @@
+"""CSV, TSV and their kin."""
+
+import dataclasses
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rulegen.layout import counted
+from rulegen.tables import numbers
+from rulegen.tables.margins import HEAD_ROWS, Body, find_header, read_header
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.records import Record, Splitter, records
+from rulegen.tables.sheets import Reader, Sheet, joined, text_sheet
+from rulegen.tables.streams import Text
+from rulegen.threads import parallel_map
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # on a tie, the rarer in text wins
+_EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?\n')
+_BLOCKS_PER_BATCH = 8
+_HEAD_LETTERS = 2**18
+
+
+class Delimited(Reader):
+    is_typed = False
+    has_lines = True
+
+    def __init__(self, text: Text, options: ReadOptions) -> None:
+        self._text = text
+        head = text.head[: text.head.find("\n", _HEAD_LETTERS + 10 * text.head.find("\n")) + 1 or None]
+        if 10 * head.count("\0") > len(head) or "\0" in head.partition("\n")[0]:
+            raise text.file.error("this is not a table", "if it is UTF-16 text, pass `--encoding utf-16-le`")
+        hint = _EXCEL_HINT.match(head)
+        head = "\n" + head[hint.end() :] if hint else head
+        self.separator = options.separator or (hint[1] if hint else _separator(head, options.header_row))
+        first = _first_records(head, self.separator, options.header_row)
+        header = read_header(text.file, [r.cells for r in first], [r.line for r in first], options.header_row)
+        super().__init__(text.file.name, header.names)
+
+        above, below = first[: header.n_rows], first[header.n_rows :]
+        self._n_skipped = sum(record.n_lines for record in above) or bool(hint)
+        if self._n_skipped > head.count("\n"):
+            raise self.error("a quote opens in the header and is not closed", line=above[-1].line)
+        self._notes = header.notes
+        if not options.separator and self.separator != ",":
+            self._notes.append(f"cells are separated by {_SEPARATORS.get(self.separator, self.separator)}")
+        stride = Counter(len(record.cells) for record in below or first).most_common(1)[0][0]
+        line = head.split("\n", self._n_skipped + 1)[max(0, self._n_skipped - 1)]
+        is_spaced = self.separator == " " or 0 < line.count(self.separator) == line.count(f"{self.separator} ")
+        self._splitter = Splitter(text.file, self.separator, len(self.names), max(stride, len(self.names)), is_spaced)
+
+    def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
+        body, short = Body(self.names), _ShortRows()
+        for sheet in body.trimmed(self._sheets(short)):
+            short.count(sheet)
+            yield dataclasses.replace(sheet, notes=(*self._text.notes, *self._notes, *body.notes, *short.notes))
+
+    def _sheets(self, short: "_ShortRows") -> Iterator[Sheet]:
+        blocks = self._text.blocks()
+        below_header = next(blocks).split(b"\n", self._n_skipped)[-1]
+        jobs = self._splitter.jobs(filter(None, itertools.chain([below_header], blocks)), self._n_skipped + 1)
+        is_empty = True
+        while parts := parallel_map(lambda job: job(), itertools.islice(jobs, _BLOCKS_PER_BATCH)):
+            short.lines.update(line for part in parts for line in part.short_lines)
+            is_empty = False
+            yield joined([part.sheet for part in parts])
+        if is_empty:
+            yield text_sheet([], [], len(self.names))
+
+
+class _ShortRows:
+    """Counts the padded rows, but only those that turn out to be data."""
+
+    def __init__(self) -> None:
+        self.lines: set[int] = set()
+        self._count = self._first = 0
+
+    def count(self, sheet: Sheet) -> None:
+        if self.lines and len(sheet):
+            found = self.lines.intersection(map(int, sheet.lines))
+            self.lines = {line for line in self.lines if line > sheet.lines[-1]}
+            self._count += len(found)
+            self._first = self._first or min(found, default=0)
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"filled {counted(self._count, 'short row')} with missing values, the first on line {self._first:,}"
+        return [note] if self._count else []
+
+
+def _first_records(head: str, separator: str, header_row: int | None) -> list[Record]:
+    return list(itertools.islice(records(head, separator, skip_spaces=separator == " "), HEAD_ROWS + (header_row or 0)))
+
+
+def _separator(head: str, header_row: int | None) -> str:
+    """The one that splits the most rows from the header on, and then the one that splits them most evenly."""
+
+    def merit(separator: str) -> tuple[int, int]:
+        first = [r for r in _first_records(head, separator, header_row) if r.line >= (header_row or 0)]
+        at = find_header([record.cells for record in first]) if header_row is None else 0
+        widths = [len(record.cells) for record in first[at:]]
+        if not widths or widths[0] < 2 or (at and all(map(numbers.PLAIN.fullmatch, first[at].cells))):
+            return 0, 0  # such as one column of decimal commas
+        return len(widths) - widths.count(1) - widths.count(0), widths.count(widths[0])
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS if separator in head}
+    best = max(merits, key=merits.__getitem__, default=",")
+    if merits.get(best, (0, 0)) > (0, 0):
+        return best
+    # One column. If its cells have commas of their own, any other character serves.
+    is_split = any(len(record.cells) > 1 for record in _first_records(head, ",", header_row))
+    return ";" if is_split and "," not in head.partition("\n")[0] else ","

@@ -1,0 +1,87 @@
+"""Excel and OpenDocument workbooks."""
+
+import dataclasses
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+
+import python_calamine
+
+from rulegen.errors import did_you_mean
+from rulegen.tables.arrays import text_of
+from rulegen.tables.limits import MOST_SHEET_CELLS
+from rulegen.tables.margins import HEAD_ROWS, Body, read_header
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.sheets import Reader, Sheet, text_sheet
+from rulegen.tables.streams import BLOCK, File
+
+_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>/]*>')  # one with content
+_BYTES_PER_CELL = 50  # of XML
+
+
+class Workbook(Reader):
+    """One sheet: the one named, or else the first that is visible and not empty."""
+
+    is_typed = False  # people type numbers into text cells, and codes into number cells
+    has_lines = True
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        _refuse_vast_sheets(file)
+        try:
+            rows, notes = _rows(file, options.sheet)
+        except BaseException as error:  # a panic in the library is no Exception
+            if isinstance(error, python_calamine.CalamineError) or type(error).__name__ == "PanicException":
+                raise file.error(f"cannot read the workbook: {error}", "save it again, with no password") from None
+            raise
+        head = rows[: HEAD_ROWS + (options.header_row or 0)]
+        header = read_header(file, head, range(1, len(head) + 1), options.header_row)
+        width = max(
+            [len(header.names), *(at + 1 for at in range(len(rows[0])) if any(r[at] for r in rows[len(head) :]))]
+        )
+        super().__init__(file.name, [*header.names, *[""] * (width - len(header.names))])
+        body = Body(self.names)
+        (sheet,) = body.trimmed([text_sheet(rows[header.n_rows :], range(header.n_rows + 1, len(rows) + 1), width)])
+        self._sheet = dataclasses.replace(sheet, notes=(*notes, *header.notes, *body.notes))
+
+    def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
+        yield self._sheet
+
+
+def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
+    with file.reading(), file.path.open("rb") as stream:
+        book = python_calamine.CalamineWorkbook.from_filelike(stream)
+    visible = [s.name for s in book.sheets_metadata if s.visible == python_calamine.SheetVisibleEnum.Visible]
+    if chosen is not None and chosen not in book.sheet_names:
+        raise file.error(f"the workbook has no sheet `{chosen}`", did_you_mean(str(chosen), book.sheet_names))
+    for name in visible if chosen is None else [chosen]:
+        if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+            note = f"read the sheet `{name}`, one of {len(visible)}; `--sheet` chooses another"
+            is_guess = chosen is None and len(visible) > 1
+            return [[text_of(cell) or "" for cell in row] for row in rows], [note] * is_guess
+    return [], []
+
+
+def _refuse_vast_sheets(file: File) -> None:
+    """The library sets aside room for the whole rectangle of a sheet, so one cell in a far corner would be fatal."""
+    too_large = file.error(
+        f"a sheet spans more than the limit of {MOST_SHEET_CELLS:,} cells", "delete stray cells, or save it as CSV"
+    )
+    if any(member.file_size > _BYTES_PER_CELL * MOST_SHEET_CELLS for member in file.members):
+        raise too_large
+    for member in file.members:
+        if member.filename.startswith("xl/worksheets/") and member.filename.endswith(".xml"):
+            n_rows = n_columns = 0
+            with file.reading(), zipfile.ZipFile(file.path) as archive, archive.open(member) as xml:
+                tail = b""
+                while block := xml.read(BLOCK):
+                    if cells := _CELL.findall(tail + block):
+                        columns, rows = map(set, zip(*cells, strict=True))
+                        n_rows = max(n_rows, *map(int, rows))
+                        n_columns = max(n_columns, *map(_column_number, columns))
+                    tail = block[-200:]
+            if n_rows * n_columns > MOST_SHEET_CELLS:
+                raise too_large
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))
