@@ -1,0 +1,50 @@
+"""The textbook ways from one tree to a rule list."""
+
+from typing import Literal
+
+from rulegen.errors import RulegenError
+from rulegen.induction.assemble import assemble
+from rulegen.induction.paths import merge_paths
+from rulegen.induction.postprune import LEVEL, postprune
+from rulegen.induction.postprune_trace import trace_of
+from rulegen.induction.trace import Trace
+from rulegen.language.ruleset import RuleSet
+from rulegen.tables.columns import Dataset
+from rulegen.trees.fit import fit_tree
+from rulegen.trees.options import TreeOptions
+from rulegen.trees.tree import Tree
+
+
+def classic_rules(
+    dataset: Dataset,
+    method: Literal["paths", "postprune"],
+    options: TreeOptions,
+    *,
+    level: float | None = None,
+    pruning: Dataset | None = None,
+    trace: bool = False,
+) -> tuple[RuleSet, Trace | None]:
+    """Grows and prunes a tree, and turns it into rules. `level` is that of the independence test."""
+    if method == "paths" and (trace or level is not None):
+        message = f"`--{'trace' if trace else 'level'}` does not apply to `--method paths`, which drops nothing"
+        raise RulegenError(message, help="use `--method postprune`")
+    tree = fit_tree(dataset, options, pruning)
+    if method == "paths":
+        return path_rules(dataset, tree), None
+    return pruned_rules(dataset, tree, LEVEL if level is None else level, trace)
+
+
+def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
+    """One rule for each leaf. The default, which is the root's answer, takes the rows that reach no leaf."""
+    paths = [path for path in tree.paths() if path.conditions]
+    conditions = merge_paths(path.conditions for path in paths)
+    return assemble(dataset, zip(conditions, (path.outcome for path in paths), strict=True), tree.outcome(0))
+
+
+def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> tuple[RuleSet, Trace | None]:
+    paths = tree.paths()
+    pruned = postprune(dataset, paths, level)
+    conditions = merge_paths(draft.conditions for draft in pruned.kept)
+    outcomes = [draft.outcome for draft in pruned.kept]
+    rules = assemble(dataset, zip(conditions, outcomes, strict=True), pruned.default, pruned.positions)
+    return rules, trace_of(paths, pruned, [rule.name for rule in rules.rules], level) if trace else None
