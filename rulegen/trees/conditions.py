@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.language.contract import from_days
 from rulegen.language.expressions import Between, Compare, Expr, IsMissing, Literal, Member, Name, Or
@@ -22,26 +23,31 @@ def branch_conditions(nodes: Nodes, index: int, features: Sequence[Feature], spr
         pair = [feature, features[node["cut"]]] if node["cut"] >= 0 else [feature]
         children = nodes.records[node["child"] : node["child"] + node["n_children"]]
         return [tuple(map(_has_code, pair, codes)) for codes in children[["code", "second_code"]].tolist()]
-    members = np.unpackbits(nodes.members[index].astype("<u8").view(np.uint8), bitorder="little").nonzero()[0]
-    return [(side,) for side in binary_conditions(node, feature, members.tolist(), spreads)]
+    return [(side,) for side in binary_conditions(node, nodes.members[index], feature, spreads)]
 
 
-def binary_conditions(test: Record, feature: Feature, members: Sequence[int], spreads: bool) -> Sides:
+def binary_conditions(test: Record, members: NDArray[np.uint64], feature: Feature, spreads: bool) -> Sides:
     """The left and the right side. One of them names the missing rows if training rows showed where those belong."""
     name = Name(feature.name)
     if test["kind"] == THRESHOLD:
         if test["above"] == MISSING:
             return IsMissing(name, negated=True), IsMissing(name)
         bound = _bound(feature, test["threshold"])
-        left, right = Compare(name, "<=", bound), Compare(name, ">", bound)
+        sides: Sides = Compare(name, "<=", bound), Compare(name, ">", bound)
     else:
-        codes = [code for code in ([test["cut"]] if test["kind"] == EQUAL else members) if code != MISSING]
+        codes = [test["cut"]] if test["kind"] == EQUAL else _bits(members)
+        codes = [code for code in codes if code != MISSING]
         if not codes:
             return IsMissing(name), IsMissing(name, negated=True)
-        left, right = _among(feature, codes)  # type: ignore[assignment]
+        sides = _among(feature, codes)
+    left, right = sides
     if spreads or not test["has_gaps"]:
         return left, right
     return (Or((left, IsMissing(name))), right) if test["missing_left"] else (left, Or((right, IsMissing(name))))
+
+
+def _bits(words: NDArray[np.uint64]) -> list[int]:
+    return np.flatnonzero(words[:, None] >> np.arange(64, dtype=np.uint64) & 1).tolist()
 
 
 def _among(feature: Feature, codes: Sequence[int]) -> Sides:

@@ -1,44 +1,71 @@
 """Grows an unpruned textbook tree: prepares the columns, runs the grower, and puts its tests in the user's units."""
 
 import dataclasses
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from rulegen.errors import RulegenError
 from rulegen.tables.columns import Column, Dataset
+from rulegen.trees.candidates import Candidate, empty_log, read_log
 from rulegen.trees.encoding import MOST_BINS, Bins, Encoding, Floats, Levels, encode, midpoints
 from rulegen.trees.features import Feature
+from rulegen.trees.gaps import check_fillable, filled_from_codes, imputed, with_columns
 from rulegen.trees.grower import layout
-from rulegen.trees.grower.grow import grow
-from rulegen.trees.grower.layout import Classic, Ints, Records, Settings
+from rulegen.trees.grower.grow import classic_for, grow
+from rulegen.trees.grower.layout import Ints, Records, Settings
 from rulegen.trees.options import TreeOptions
 from rulegen.trees.tree import Tree
 
 _CRITERIA = {"gini": layout.GINI, "gain": layout.GAIN, "gain_ratio": layout.GAIN_RATIO, None: layout.VARIANCE}
 _MISSING = {"side": layout.SIDE, "fill": layout.FILL, "similar": layout.SIMILAR}
-_NO_LIMIT = 2**31
+_LARGEST_TARGET = 1e70  # standard errors take the fourth power
 
 
-def grow_tree(dataset: Dataset, options: TreeOptions, log: Records | None = None) -> Tree:
-    """The options are settled ones. A `log` of SPLIT records is filled with the candidate tests."""
+@dataclass(frozen=True, eq=False)
+class Grown:
+    tree: Tree
+    training: Dataset  # with the values that were filled in
+    candidates: tuple[Candidate, ...]
+
+
+def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) -> Grown:
+    """The options are settled ones. With `scores`, the candidate tests are kept."""
+    _check_range(dataset.target)
+    if options.on_missing in ("fill", "similar", "impute"):
+        check_fillable(dataset)
+    dataset = imputed(dataset) if options.on_missing == "impute" else dataset
     columns = [column if column.is_ordered else _in_order_seen(column) for column in dataset.features]
-    max_bins = options.max_bins + 1 if options.max_bins else None
-    encoding = encode(columns, max_bins, MOST_BINS if options.subsets else _NO_LIMIT)
-    is_multivariate = options.algorithm == "multivariate"
+    encoding = encode(
+        columns, options.max_bins and options.max_bins + 1, MOST_BINS if options.subsets else layout.NO_LIMIT
+    )
+    log = empty_log() if scores else empty_log(0)
     nodes = grow(
         encoding,
         dataset.target.data,
         len(dataset.target.levels),
         _settings(options),
         weights=dataset.weights,
-        classic=_classic(encoding, options, log),
+        classic=classic_for(encoding, log, options.breakpoints or 0),
     )
-    for records in (nodes.records, log):
-        if records is not None:
-            _set_thresholds(records, encoding, bool(options.breakpoints))
-    features = tuple(_feature(*pair, is_multivariate) for pair in zip(columns, encoding.scales, strict=True))
+    for tests in (nodes.records, log.tests):
+        _set_thresholds(tests, encoding, bool(options.breakpoints))
+    by_interval = options.algorithm == "multivariate"
+    features = tuple(_feature(*pair, by_interval) for pair in zip(columns, encoding.scales, strict=True))
     class_order = np.zeros(0, np.int64) if dataset.is_regression else _order_seen(dataset.target)
-    return Tree(nodes, features, dataset.target.take(np.zeros(0, int)), class_order, options.missing != "side")
+    tree = Tree(nodes, features, dataset.target.take(np.zeros(0, int)), class_order, options.on_missing != "side")
+    if options.on_missing in ("fill", "similar"):
+        dataset = with_columns(dataset, map(filled_from_codes, columns, encoding.codes))
+    return Grown(tree, dataset, read_log(log, tree, options) if scores else ())
+
+
+def _check_range(target: Column) -> None:
+    largest = np.abs(target.data).max() if target.is_ordered else 0
+    if largest and not 1 / _LARGEST_TARGET <= largest <= _LARGEST_TARGET:
+        raise RulegenError(
+            f"`{target.name}` reaches {largest:.3g}, which is past the limit for a tree", help="change its unit"
+        )
 
 
 def _order_seen(column: Column) -> Ints:
@@ -64,7 +91,7 @@ def _settings(options: TreeOptions) -> Settings:
     return Settings(
         criterion=_CRITERIA[options.criterion],
         categories={"cart": binary, "multivariate": layout.PAIR}.get(str(options.algorithm), layout.MULTIWAY),
-        missing=_MISSING.get(str(options.missing), layout.FRACTIONAL),
+        missing=_MISSING.get(str(options.on_missing), layout.FRACTIONAL),
         max_depth=layout.NO_LIMIT if options.max_depth is None else min(options.max_depth, layout.NO_LIMIT),
         min_split=options.min_split,
         min_leaf=options.min_leaf,
@@ -72,17 +99,6 @@ def _settings(options: TreeOptions) -> Settings:
         min_gain=options.min_gain,
         gain_filter=bool(options.gain_filter),
     )
-
-
-def _classic(encoding: Encoding, options: TreeOptions, log: Records | None) -> Classic:
-    needs_values = options.breakpoints or options.missing in ("fill", "similar")
-    values = [
-        np.append(np.nan, scale.lows) if needs_values and isinstance(scale, Bins) else np.zeros(0)
-        for scale in encoding.scales
-    ]
-    offsets = np.cumsum([0, *map(len, values)], dtype=np.int64)
-    entries = np.zeros(0, layout.SPLIT) if log is None else log
-    return Classic(np.concatenate([np.zeros(0), *values]), offsets, options.breakpoints or 0, entries)
 
 
 def _set_thresholds(tests: Records, encoding: Encoding, has_breakpoints: bool) -> None:

@@ -11,7 +11,10 @@ Pruner = Literal["none", "ccp", "rep", "pep", "mep", "ebp"]
 
 @dataclass(frozen=True)
 class TreeOptions(Group):
-    """An option left at None takes the default of the chosen algorithm or pruner."""
+    """Trees.
+
+    An option left at None takes the default of the chosen algorithm or pruner.
+    """
 
     algorithm: Algorithm | None = option(None, "How the tree is grown. Default: c45, or cart for regression.")
     prune: Pruner | None = option(None, "Post-pruning. Default: ebp for c45, ccp for cart, otherwise none.")
@@ -29,7 +32,7 @@ class TreeOptions(Group):
         low=2,
         high=254,
     )
-    missing: Literal["fractional", "side", "drop", "fill", "similar", "impute"] | None = option(
+    on_missing: Literal["fractional", "side", "drop", "fill", "similar", "impute"] | None = option(
         None, "How growth treats missing values. Default: side for cart, otherwise fractional."
     )
 

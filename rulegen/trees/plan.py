@@ -33,7 +33,7 @@ def settle(options: TreeOptions, is_regression: bool, has_pruning_set: bool = Fa
         numeric="equal-width" if options.breakpoints else options.numeric,
         breakpoints=options.breakpoints or (9 if options.numeric == "equal-width" else None),
         max_bins=options.max_bins or (4 if algorithm == "multivariate" else None),
-        missing=options.missing or ("side" if algorithm in ("cart", "multivariate") else "fractional"),
+        on_missing=options.on_missing or ("side" if algorithm == "cart" else "fractional"),
         pruning_share=options.pruning_share or (_HOLD_OUT_SHARE if needs_set else None),
     )
 
@@ -52,13 +52,13 @@ def _check_growth(options: TreeOptions, is_regression: bool) -> None:
         for name in ("criterion", "gain_filter", "numeric", "breakpoints"):
             if name in given:
                 raise RulegenError(f"`{flag(name)}` does not apply to multivariate trees")
-        if options.missing not in (None, "drop", "impute"):
+        if options.on_missing not in (None, "drop", "impute"):
             raise RulegenError(
-                f"`--missing {options.missing}` does not apply to multivariate trees, where missing is one more value",
+                f"`--on-missing {options.on_missing}` does not apply to multivariate trees, where missing is one more value",
                 help="leave it out, or choose `drop` or `impute`",
             )
-    if algorithm != "cart" and (options.subsets or options.missing == "side"):
-        what = "--subsets" if options.subsets else "--missing side"
+    if algorithm != "cart" and (options.subsets or options.on_missing == "side"):
+        what = "--subsets" if options.subsets else "--on-missing side"
         raise RulegenError(
             f"`{what}` needs binary tests, which {algorithm} does not make", help="use `--algorithm cart`"
         )

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.language.expressions import Expr
-from rulegen.language.ruleset import Outcome
+from rulegen.language.ruleset import Input, Outcome
 from rulegen.tables.columns import Column, Table
 from rulegen.threads import parallel_map
 from rulegen.trees.conditions import branch_conditions
 from rulegen.trees.encoding import Floats
 from rulegen.trees.features import Feature
 from rulegen.trees.grower.layout import PAIR, TIE, Ints, Nodes
-from rulegen.trees.walking import Arrivals, Reading, walk
+from rulegen.trees.walking import Arrivals, Reading, Walker
 
 _BATCH = 32_768  # rows walked at a time, which bounds the memory for shares of rows
 
@@ -70,11 +70,15 @@ class Tree:
         return self.nodes.records["weight"]
 
     @cached_property
+    def parents(self) -> Ints:
+        return self.nodes.records["parent"].astype(np.int64)
+
+    @cached_property
     def estimates(self) -> Floats:
         """Each node's class shares, or its mean alone. A node without training rows has its parent's."""
         source = np.arange(self.n_nodes)
         while (empty := self.weights[source] == 0).any():
-            source[empty] = self.nodes.records["parent"][source[empty]]
+            source[empty] = self.parents[source[empty]]
         values = self.nodes.values[source]
         return values if self.is_regression else values / self.weights[source, None]
 
@@ -89,6 +93,10 @@ class Tree:
         if self.is_regression:
             return np.asarray(self.weights * self.nodes.records["impurity"])
         return np.maximum(self.weights - self.nodes.values[np.arange(self.n_nodes), self.answers], 0.0)
+
+    @cached_property
+    def answer_range(self) -> tuple[float, float]:
+        return float(self.answers.min()), float(self.answers.max())
 
     def outcome(self, node: int) -> Outcome:
         return float(self.answers[node]) if self.is_regression else self.target.levels[self.answers[node]]
@@ -127,6 +135,11 @@ class Tree:
         columns = np.union1d(records["column"], records["cut"][records["kind"] == PAIR])
         return [int(column) for column in columns if column >= 0]
 
+    @property
+    def inputs(self) -> list[Input]:
+        """The columns that a table must have to be predicted."""
+        return [self.features[column].input for column in self.tested]
+
     def read(self, table: Table) -> Reading:
         values, position = np.empty((len(self.tested), table.n_rows)), np.zeros(len(self.features), np.int64)
         for place, column in enumerate(self.tested):
@@ -135,7 +148,7 @@ class Tree:
         return Reading(values, position, self.spreads)
 
     def arrivals(self, table: Table) -> Arrivals:
-        return walk(self.nodes, self.read(table))
+        return Walker(self.nodes, self.read(table)).walk()
 
     def estimate(self, table: Table) -> Floats:
         """For each row the probability of each of `target.levels`, or the mean alone."""

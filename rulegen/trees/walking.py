@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Floats
 from rulegen.trees.features import UNSEEN
-from rulegen.trees.grower.jit import kernel, step
 from rulegen.trees.grower.layout import MISSING, MULTIWAY, PAIR, THRESHOLD, Ints, Nodes
 from rulegen.trees.grower.partition import branch_of
 
@@ -30,20 +30,31 @@ class Arrivals(NamedTuple):
     share: Floats
 
 
-def walk(nodes: Nodes, reading: Reading) -> Arrivals:
-    """The arrivals, in the order of the rows."""
-    room = reading.values.shape[1]
-    stack = Arrivals(np.empty(0, np.int64), np.empty(len(nodes.records), np.int64), np.empty(len(nodes.records)))
-    while True:
-        found = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-        count = _walk(nodes, reading, stack, found)
-        if count <= room:
-            return found
-        room = count
+class Walker:
+    """Walks rows of one table through nodes, which may change between walks."""
+
+    def __init__(self, nodes: Nodes, reading: Reading) -> None:
+        self._nodes, self._reading = nodes, reading
+        self._stack = _room_for(len(nodes.records))
+
+    def walk(self, start: int = 0, rows: Ints | None = None, weights: Floats | None = None) -> Arrivals:
+        """The arrivals of the rows, by default all, in their order. A row's shares add up to its weight."""
+        rows = np.arange(self._reading.values.shape[1], dtype=np.int64) if rows is None else rows
+        weights = np.ones(len(rows)) if weights is None else np.require(weights, np.float64, "CW")
+        found = _room_for(len(rows))
+        count = _walk(self._nodes, self._reading, start, rows, weights, self._stack, found)
+        if count > len(rows):
+            found = _room_for(count)
+            _walk(self._nodes, self._reading, start, rows, weights, self._stack, found)
+        return found
+
+
+def _room_for(count: int) -> Arrivals:
+    return Arrivals(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count))
 
 
 @step
-def branch_for(nodes: Nodes, index: int, reading: Reading, row: int) -> int:
+def _branch_for(nodes: Nodes, index: int, reading: Reading, row: int) -> int:
     node = nodes.records[index]
     value = reading.values[reading.position[node.column], row]
     is_missing = value != value
@@ -79,28 +90,28 @@ def _pair_branch(nodes: Nodes, index: int, code: int, second_code: int) -> int:
 
 
 @kernel
-def _walk(nodes: Nodes, reading: Reading, stack: Arrivals, found: Arrivals) -> int:
+def _walk(
+    nodes: Nodes, reading: Reading, start: int, rows: Ints, weights: Floats, stack: Arrivals, found: Arrivals
+) -> int:
     """Counts all the arrivals, and stores as many as `found` holds."""
     records, count = nodes.records, 0
-    for row in range(reading.values.shape[1]):
-        stack.node[0], stack.share[0], height = 0, 1.0, 1
+    for position in range(len(rows)):
+        row = rows[position]
+        stack.node[0], stack.share[0], height = start, weights[position], 1
         while height:
             height -= 1
             index, share, branch = stack.node[height], stack.share[height], 0
             while branch >= 0:
-                branch = branch_for(nodes, index, reading, row) if records[index].column >= 0 else NO_BRANCH
+                branch = _branch_for(nodes, index, reading, row) if records[index].column >= 0 else NO_BRANCH
                 index = records[index].child + branch if branch >= 0 else index
-            node = records[index]
-            if branch == NO_BRANCH or node.weight == 0:
+            if branch == NO_BRANCH:
                 if count < len(found.row):
                     found.row[count], found.node[count], found.share[count] = row, index, share
                 count += 1
                 continue
-            weight = 0.0  # less than the node's own if, after grafting, some of its rows have no branch
-            for child in range(node.child, node.child + node.n_children):
-                weight += records[child].weight
+            node = records[index]
             for child in range(node.child, node.child + node.n_children):
                 if records[child].weight > 0:
-                    stack.node[height], stack.share[height] = child, share * records[child].weight / weight
+                    stack.node[height], stack.share[height] = child, share * records[child].weight / node.weight
                     height += 1
     return count

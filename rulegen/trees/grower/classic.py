@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rulegen.trees.grower.jit import step
-from rulegen.trees.grower.layout import MISSING, Classic, Ints, Record, Work
+from rulegen.compiled import step
+from rulegen.trees.grower.layout import MISSING, Classic, Ints, Log, Record, Work
 
 
 @step
@@ -25,10 +25,10 @@ def breakpoint_between(classic: Classic, column: int, present: Ints, position: i
 
 
 @step
-def log_candidate(classic: Classic, work: Work, split: Record) -> Record:
-    """Copies a candidate to the log. Once that is full its last entry is overwritten, and the count goes on."""
+def log_candidate(log: Log, work: Work, split: Record) -> int:
+    """Copies a candidate to the log and returns its position. Once the log is full, its last entry is overwritten."""
     progress = work.progress[0]
-    position = min(progress.n_logged, len(classic.log) - 1)
+    position = min(int(progress.n_logged), len(log.tests) - 1)
     progress.n_logged += 1
-    classic.log[position] = split
-    return classic.log[position]
+    log.tests[position] = split
+    return position

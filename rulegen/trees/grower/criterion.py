@@ -6,8 +6,8 @@ So a test's fall in impurity is the purity of its parts, less that of their unio
 
 import math
 
+from rulegen.compiled import step
 from rulegen.trees.encoding import Floats
-from rulegen.trees.grower.jit import step
 from rulegen.trees.grower.layout import GINI, VARIANCE
 
 

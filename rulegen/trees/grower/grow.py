@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError
-from rulegen.trees.encoding import Codes, Encoding, Floats
+from rulegen.trees.encoding import Bins, Codes, Encoding, Floats
 from rulegen.trees.grower import layout
 from rulegen.trees.grower.layout import Branches, Classic, Data, Nodes, Rows, Search, Settings, Tally, Work
 from rulegen.trees.grower.partition import find_leaves
@@ -39,12 +39,7 @@ def grow(
     settings = Settings(*(kind(value) for kind, value in zip(_TYPES, settings, strict=True)))
     if not n_classes:
         settings = settings._replace(criterion=layout.VARIANCE)
-    chosen = slice(None) if rows is None else rows
-    index = np.arange(len(targets), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
-    labels = targets[chosen].astype(np.uint32) if n_classes else np.zeros(len(index), np.uint32)
-    sample = Rows(index, labels, np.ones(len(index)) if weights is None else weights[chosen].astype(np.float64))
-    numbers = np.empty(0) if n_classes else np.require(targets, np.float64, "CW")
-    data = Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers, _ENTROPIES)
+    data, sample = data_for(encoding, targets, n_classes), rows_for(targets, n_classes, weights, rows)
     # Removing rows from a histogram is exact only while all weights are whole.
     inherits = n_classes > 0 and weights is None and settings.missing == layout.SIDE
     work = _workspace(encoding, sample, n_classes, inherits, seed)
@@ -54,7 +49,7 @@ def grow(
         np.zeros((_FIRST_NODES, 4), np.uint64),
     )
     root, progress = nodes.records[0], work.progress[0]
-    root["column"], root["parent"], root["stop"] = -1, -1, len(index)
+    root["column"], root["parent"], root["stop"] = -1, -1, len(sample.index)
     while not grow_nodes(data, settings, work, nodes, classic):
         if progress["rows_needed"] > len(work.rows.index):
             work = work._replace(rows=Rows(*(_enlarged(array, 2 * progress["rows_needed"]) for array in work.rows)))
@@ -70,6 +65,26 @@ def route(nodes: Nodes, codes: Codes, rows: NDArray[np.integer[Any]] | None = No
     leaves = np.empty(len(chosen), np.int32)
     find_leaves(nodes, codes, chosen, leaves)
     return leaves
+
+
+def data_for(encoding: Encoding, targets: NDArray[Any], n_classes: int) -> Data:
+    numbers = np.empty(0) if n_classes else np.require(targets, np.float64, "CW")
+    return Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers, _ENTROPIES)
+
+
+def rows_for(
+    targets: NDArray[Any], n_classes: int, weights: Floats | None = None, rows: NDArray[np.integer[Any]] | None = None
+) -> Rows:
+    chosen = slice(None) if rows is None else rows
+    index = np.arange(len(targets), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
+    labels = targets[chosen].astype(np.uint32) if n_classes else np.zeros(len(index), np.uint32)
+    return Rows(index, labels, np.ones(len(index)) if weights is None else weights[chosen].astype(np.float64))
+
+
+def classic_for(encoding: Encoding, log: layout.Log, breakpoints: int = 0) -> Classic:
+    values = [np.append(0.0, scale.lows if isinstance(scale, Bins) else []) for scale in encoding.scales]
+    offsets = np.cumsum([0, *map(len, values)], dtype=np.int64)
+    return Classic(np.concatenate([[], *values]), offsets, breakpoints, log)
 
 
 def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, seed: int) -> Work:
@@ -110,6 +125,7 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
     most_branches = max(most_codes, n_rows)
     branches = Branches(
         of_row=np.empty(n_rows, np.int32),
+        of_code=np.empty(most_codes, np.int32),
         sizes=np.empty(most_branches, np.int64),
         ends=np.empty(most_branches, np.int64),
         shares=np.empty(most_branches),

@@ -44,7 +44,8 @@ NODE = np.dtype(
     align=True,
 )
 
-# A candidate test at a node. `gain` is the fall in impurity, and `score` is what the columns compete by.
+# A candidate test at a node. `gain` is the fall in impurity, and `score` is what the columns compete by:
+# the same, the gain ratio, or for a PAIR the dependency.
 SPLIT = np.dtype(
     [(name, NODE[name]) for name in ("column", "kind", "cut", "above", "threshold", "missing_left", "has_gaps")]
     + [("node", np.int32), ("gain", np.float64), ("information", np.float64), ("score", np.float64)],
@@ -123,6 +124,7 @@ class Search(NamedTuple):
 
 class Branches(NamedTuple):
     of_row: NDArray[np.int32]  # -1 for a row that goes down all of them
+    of_code: NDArray[np.int32]
     sizes: Ints
     ends: Ints
     shares: Floats
@@ -138,13 +140,20 @@ class Work(NamedTuple):
     progress: Records  # one PROGRESS
 
 
+class Log(NamedTuple):
+    """Every candidate test, as far as there is room."""
+
+    tests: Records  # of SPLIT
+    members: NDArray[np.uint64]
+
+
 class Classic(NamedTuple):
     """What only the textbook algorithms need. Given None instead, numba leaves their code out."""
 
     values: Floats  # the value of code c of an ordered column is values[offsets[column] + c]
     offsets: Ints
     breakpoints: int  # 0 for midpoints
-    log: Records  # of SPLIT: every candidate, as far as there is room
+    log: Log
 
 
 class Visit(NamedTuple):

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
-from rulegen.trees.grower.jit import kernel, step
 from rulegen.trees.grower.layout import EQUAL, MISSING, MULTIWAY, THRESHOLD, Branches, Nodes, Record, Rows
 
 

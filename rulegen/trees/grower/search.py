@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from rulegen.compiled import step
 from rulegen.trees.grower.classic import breakpoint_between, log_candidate
 from rulegen.trees.grower.criterion import n_log_n, purity, purity_of_sides, weight_of
-from rulegen.trees.grower.jit import step
 from rulegen.trees.grower.layout import (
     EQUAL,
     GAIN_RATIO,
@@ -19,6 +19,7 @@ from rulegen.trees.grower.layout import (
     Data,
     Histogram,
     Record,
+    Records,
     Settings,
     Visit,
     Work,
@@ -82,15 +83,32 @@ def _try_binary(
                 point = breakpoint_between(classic, best.column, present[: histogram.n_present], position)
                 if point != point:
                     continue
-            if len(classic.log) and least <= left_weight <= most and kind != SUBSET:
-                entry = log_candidate(classic, work, best)
-                _describe(data, settings, work, visit, histogram, entry, kind, start, position, classic)
+            is_repeat = kind == THRESHOLD and present[position] == MISSING  # of known against missing
+            if len(classic.log.tests) and least <= left_weight <= most and not is_repeat:
+                at = log_candidate(classic.log, work, best)
+                _describe(data, settings, work, visit, histogram, classic.log.tests[at], kind, start, position, classic)
+                _record_members(
+                    work,
+                    histogram,
+                    classic.log.tests[at],
+                    classic.log.members[at],
+                    start,
+                    position,
+                    2 * left_weight > known_weight,
+                )
         if parts > to_beat and least <= left_weight <= most:
             chosen, to_beat = position, parts + visit.tie * visit.weight
     if chosen >= 0:
         _describe(data, settings, work, visit, histogram, best, kind, start, chosen, classic)
-        if kind != THRESHOLD:
-            _record_members(work, histogram, best, start, chosen, 2 * search.left_weights[chosen] > known_weight)
+        _record_members(
+            work,
+            histogram,
+            best,
+            search.members[best.column],
+            start,
+            chosen,
+            2 * search.left_weights[chosen] > known_weight,
+        )
 
 
 @step
@@ -151,9 +169,13 @@ def _set_scores(
 
 
 @step
-def _record_members(work: Work, histogram: Histogram, best: Record, start: int, chosen: int, is_heavier: bool) -> None:
+def _record_members(
+    work: Work, histogram: Histogram, best: Record, members: Records, start: int, chosen: int, is_heavier: bool
+) -> None:
     """A subset names its lighter side, so that values which the node has not seen follow the majority."""
-    members, stop = work.search.members[best.column], chosen + 1
+    if best.kind == THRESHOLD:
+        return
+    stop = chosen + 1
     for word in range(len(members)):
         members[word] = 0
     if best.kind == EQUAL:
@@ -216,5 +238,5 @@ def _try_multiway(
         sizes += n_log_n(weight, data.entropies)
     best.kind = MULTIWAY
     _set_scores(data, settings, work, visit, best, parts, sizes)
-    if len(classic.log):
-        log_candidate(classic, work, best)
+    if len(classic.log.tests):
+        log_candidate(classic.log, work, best)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from rulegen.trees.grower.jit import kernel, step
+from rulegen.compiled import kernel, step
+from rulegen.trees.grower.filling import fill_gaps
 from rulegen.trees.grower.layout import (
+    FILL,
     MULTIWAY,
+    PAIR,
     SIDE,
     TIE,
     VARIANCE,
@@ -15,6 +18,7 @@ from rulegen.trees.grower.layout import (
     Visit,
     Work,
 )
+from rulegen.trees.grower.pairs import assign_pairs, choose_pair
 from rulegen.trees.grower.partition import arrange, assign_branches
 from rulegen.trees.grower.search import search_column
 from rulegen.trees.grower.tally import summarise_classes, summarise_numbers
@@ -41,7 +45,10 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
                 and node.depth < settings.max_depth
                 and node.weight >= max(settings.min_split, 2 * settings.min_leaf) - TIE
             ):
-                _choose_test(data, settings, work, nodes, visit, classic)
+                if classic is not None and settings.categories == PAIR:
+                    choose_pair(data, settings, work, nodes, visit, classic)
+                else:
+                    _choose_test(data, settings, work, nodes, visit, classic)
         if node.column < 0:
             progress.n_waiting -= 1
         elif not _divide(data, settings, work, nodes, index, classic):
@@ -88,7 +95,14 @@ def _divide(data: Data, settings: Settings, work: Work, nodes: Nodes, index: int
     node, progress, branches = nodes.records[index], work.progress[0], work.branches
     if progress.n_nodes + node.n_children > len(nodes.records):
         return False
-    n_gaps = assign_branches(data.codes[node.column], work.rows, branches, nodes, index, settings.missing != SIDE)
+    if classic is not None and node.has_gaps and settings.missing >= FILL:
+        by_class = settings.missing == FILL and node.kind == MULTIWAY and settings.criterion != VARIANCE
+        fill_gaps(data, work, node, by_class, classic)
+    n_gaps = 0
+    if classic is not None and node.kind == PAIR:
+        assign_pairs(data, work, nodes, index)
+    else:
+        n_gaps = assign_branches(data.codes[node.column], work.rows, branches, nodes, index, settings.missing != SIDE)
     progress.rows_needed = node.stop + n_gaps * (min(node.n_children, node.stop - node.start - n_gaps) - 1)
     if progress.rows_needed > len(work.rows.index):
         return False

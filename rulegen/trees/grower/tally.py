@@ -6,9 +6,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from rulegen.compiled import step
 from rulegen.trees.encoding import Codes, Floats
 from rulegen.trees.grower.criterion import class_impurity, weight_of
-from rulegen.trees.grower.jit import step
 from rulegen.trees.grower.layout import TIE, VARIANCE, Data, Histogram, Nodes, Rows, Tally, Visit
 
 # From this many rows on, a node numbers its classes as the whole table does, and may inherit histograms.
