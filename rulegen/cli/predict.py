@@ -33,7 +33,7 @@ def command(
     from rulegen.language.parser import load
     from rulegen.language.probabilities import probabilities as shares
     from rulegen.language.program import Program
-    from rulegen.tables.arrays import text_of
+    from rulegen.tables.values import text_of
     from rulegen.tables.writing import Predictions
 
     protect(output, file, data)

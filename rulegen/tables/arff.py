@@ -24,7 +24,7 @@ class Arff(Reader):
 
     def __init__(self, text: Text) -> None:
         self._text = text
-        names = []
+        names: list[str] = []
         self._nominal: set[int] = set()
         self._zeros: list[str | None] = []  # what a sparse row means by saying nothing
         for self._data_line, line in enumerate((line.strip() for _, lines in text.lines() for line in lines), 1):

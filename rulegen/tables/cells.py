@@ -3,57 +3,66 @@
 from __future__ import annotations
 
 import datetime
-import re
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError
-from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, NUMBER_PATTERN, TRUE_WORDS, fold, key, to_days
+from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, key, to_days
 from rulegen.language.expressions import Constant, Value
 from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input
 from rulegen.tables import arrays, dates, numbers
-from rulegen.tables.arrays import Codes, Floats, Mask, text_of
+from rulegen.tables.arrays import Codes, Floats, Mask
 from rulegen.tables.columns import Column
-from rulegen.tables.sheets import Lines, Reader, shown, tidy
+from rulegen.tables.sheets import Reader, Sheet, shown, tidy
 from rulegen.tables.spellings import Spellings
+from rulegen.tables.values import text_of
 
-_NUMBER = re.compile(NUMBER_PATTERN)
 _BOOLEANS = {**dict.fromkeys(FALSE_WORDS, 0), **dict.fromkeys(TRUE_WORDS, 1)}
 _EXPECTED = {"number": "a number", "date": "a date", "boolean": "true or false", "category": "a single value"}
 
 
-@dataclass(frozen=True)
 class Cells:
     """One column of a sheet."""
 
-    array: pa.ChunkedArray
-    at: int
-    lines: Lines
-    reader: Reader
-    spellings: Spellings
+    def __init__(self, sheet: Sheet, at: int, reader: Reader, spellings: Spellings) -> None:
+        self.array = sheet.columns[at]
+        self.at = at
+        self.name = reader.names[at]
+        self.lines = sheet.lines
+        self.reader = reader
+        self.spellings = spellings
+        # Not a cached_property: in Python 3.11 that takes one lock for all columns, and so for all threads.
+        self._encoded: tuple[pa.Array, Codes] | None = None
 
     @property
-    def name(self) -> str:
-        return self.reader.names[self.at]
+    def encoded(self) -> tuple[pa.Array, Codes]:
+        """The distinct cells, and each cell's position among them."""
+        self._encoded = self._encoded or arrays.encode(self.array)
+        return self._encoded
 
-    @cached_property
-    def distinct(self) -> tuple[list[str | None], Codes]:
-        """The distinct cells as plain text, and each cell's position among them."""
-        values, codes = arrays.encode(self.array)
-        cells = values.to_pylist()
-        return cells if arrays.is_text(values.type) else [text_of(cell) for cell in cells], codes
+    @property
+    def codes(self) -> Codes:
+        return self.encoded[1]
 
-    @cached_property
-    def decoded(self) -> pa.ChunkedArray:
-        is_coded = pa.types.is_dictionary(self.array.type)
-        return self.array.cast(self.array.type.value_type) if is_coded else self.array
+    def distinct(self) -> list[str | None]:
+        """The distinct cells as plain text."""
+        values = self.encoded[0]
+        cells: list[str | None] = values.to_pylist()
+        return cells if arrays.is_text(values.type) else [text_of(cell) for cell in cells]
+
+    def wholes(self, texts: Sequence[str | None]) -> list[int | None]:
+        """Which whole number each text is, if any. A file may have written 1 as 1,0 and 1000 as 1.000."""
+        if self.reader.separator and arrays.has_bytes(self.array, b".,"):
+            mark = self.spellings.decimal(self.at, self.array, self.lines)
+            trimmed = pc.utf8_trim_whitespace(pa.chunked_array([texts], pa.string()))
+            texts = [text_of(value) for value in numbers.spelled_numbers(trimmed, mark)[0].tolist()]
+        return [None if text is None else whole_number(self.cleaned(text)) for text in texts]
 
     def read(self, wanted: Input) -> Column:
         if pa.types.is_nested(self.array.type):
@@ -69,7 +78,7 @@ class Cells:
 
     def measure(self, wanted: Input) -> tuple[Floats, Mask | None]:
         """Numbers or days, and the cells that are neither those nor missing, if there are any."""
-        cells, is_date = self.decoded, wanted.kind == "date"
+        cells, is_date = arrays.decoded(self.array), wanted.kind == "date"
         unreadable = None
         if arrays.is_text(cells.type):
             values, unreadable = self._from_text(cells, wanted)
@@ -86,7 +95,7 @@ class Cells:
         return values, unreadable if unreadable is not None and unreadable.any() else None
 
     def refusal(self, row: int, wanted: Input, otherwise: str = "") -> RulegenError:
-        cell = self.decoded[row].as_py()
+        cell = self.array[row].as_py()
         message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED[wanted.kind]}"
         help = f"correct the cell, or pass `--missing {shown(str(cell).strip())}` if it means missing{otherwise}"
         return self.reader.error(message, help, int(self.lines[row]))
@@ -97,6 +106,8 @@ class Cells:
             mark = self.spellings.decimal(self.at, texts, self.lines)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
+        if wanted.kind == "date" and not words and (values := dates.iso_dates(texts)) is not None:
+            return values, None
         texts = pc.utf8_trim_whitespace(texts)
         gaps = pc.is_in(pc.utf8_lower(texts), pa.array(["", *MISSING_WORDS, *words], texts.type))
         texts = pc.if_else(gaps, None, texts)
@@ -107,10 +118,12 @@ class Cells:
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
             values, valid = numbers.spelled_numbers(texts, mark)
+            if arrays.has_bytes(texts, b"%") and arrays.has_bytes(texts.filter(valid), b"%"):
+                self.spellings.has_percentages = True
         return values, arrays.mask(texts.is_valid()) & ~valid
 
     def _booleans(self, wanted: Input) -> Column:
-        texts, codes = self.distinct
+        texts, codes = self.distinct(), self.codes
         is_missing = self.missing_test(wanted)
         positions = []
         for code, text in enumerate(texts):
@@ -124,20 +137,18 @@ class Cells:
 
     def _categories(self, wanted: Input) -> Column:
         """The listed values come first, and then any others."""
-        texts, codes = self.distinct
+        texts, codes = self.distinct(), self.codes
         is_missing, is_whole = self.missing_test(wanted), value_type(wanted) is int
         levels = list(wanted.values)
         known = {key(value, wanted.exact): position for position, value in enumerate(levels)}
         for position, value in enumerate(levels if self.reader.file else ()):
             known.setdefault(key(tidy(value) if isinstance(value, str) else value, wanted.exact), position)
         positions = []
-        for text in texts:
+        for text, number in zip(texts, self.wholes(texts) if is_whole else itertools.repeat(None), strict=False):
             if text is None or is_missing(text):
                 positions.append(-1)
                 continue
-            value = text if key(text, wanted.exact) in known else self.cleaned(text)
-            if is_whole and (number := whole_number(value)) is not None:
-                value = number
+            value = number if number is not None else text if key(text, wanted.exact) in known else self.cleaned(text)
             positions.append(known.setdefault(key(value, wanted.exact), len(levels)))
             if positions[-1] == len(levels):
                 levels.append(value)
@@ -150,7 +161,7 @@ class Cells:
         codes = {whole_number(str(value)): value for value in wanted.values}
         for value in unseen:
             if (number := whole_number(str(value))) is not None and number in codes:
-                message = f"column `{self.name}` holds the number {number}, but the rules know the text {shown(codes[number])}"
+                message = f"`{self.name}` holds the number {number}, but the rules have the text {shown(codes[number])}"
                 raise self.reader.error(message, "load the column as text, so that it keeps its spelling")
 
     def cleaned(self, text: str) -> str:
@@ -175,7 +186,7 @@ class Cells:
 
 def whole_number(text: str) -> int | None:
     """The value of 1, 01 and 1.0 alike."""
-    if not _NUMBER.fullmatch(text := text.strip(" ")) or not abs(float(text)) < 1e30:
+    if not numbers.PLAIN.fullmatch(text := text.strip(" ")) or not abs(float(text)) < 1e30:
         return None
     if float(text) == 0:  # an exponent may be too small for Decimal
         return 0
@@ -186,7 +197,7 @@ def whole_number(text: str) -> int | None:
 def marker_for(text: str, wanted: Input) -> Constant:
     """A marker that was given as text, in the type of its input."""
     whole = whole_number(text)
-    if wanted.kind == "number" and _NUMBER.fullmatch(text) and np.isfinite(float(text)):
+    if wanted.kind == "number" and numbers.PLAIN.fullmatch(text) and np.isfinite(float(text)):
         return float(text) if whole is None else whole
     if wanted.kind == "date" and not np.isnan(day := dates.day_of(text, "ymd")):
         return datetime.date(1970, 1, 1) + datetime.timedelta(day)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet
 
-from rulegen.tables.arrays import normalised
 from rulegen.tables.sheets import Reader, Sheet
 from rulegen.tables.streams import File
+from rulegen.tables.values import normalised
 
 _BATCH_CELLS = 2**22
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.language.contract import to_days
-from rulegen.tables.arrays import Codes, Floats, Mask, encode, floats
+from rulegen.tables.arrays import Codes, Floats, Mask, encode, floats, has_bytes
 
 ORDERS = ("dmy", "mdy")  # those that are tried unasked; a year in front has four digits or needs the option
 
@@ -17,6 +17,7 @@ _TIME = (
     r"(?i)(T|,? +|,? at )[0-9]{1,2}(:[0-9]{2}){1,2}([.,][0-9]+)?"
     r"([ \x{202f}]?[AP]M)?( ?(Z|[A-Z]{3,4}|(UTC|GMT)?[+-][0-9]{2}(:?[0-9]{2})?))?$"
 )
+_ISO = f"^[1-9][0-9]{{3}}-[0-9]{{2}}-[0-9]{{2}}($|{_TIME})"
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 9)} | {"sept": 9}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? +)?"
@@ -61,8 +62,20 @@ def _days(year: str, month: str, day: str) -> float:
 
 
 def _distinct_days(texts: pa.ChunkedArray) -> tuple[list[str], Codes]:
-    distinct, codes = encode(pc.replace_substring_regex(texts, _TIME, "", max_replacements=1))
+    if has_bytes(texts, b":"):
+        texts = pc.replace_substring_regex(texts, _TIME, "", max_replacements=1)
+    distinct, codes = encode(texts)
     return [text if text and len(text) < 40 else "" for text in distinct.to_pylist()], codes
+
+
+def iso_dates(texts: pa.ChunkedArray) -> Floats | None:
+    """The quick way, for a column of nothing but ISO dates and timestamps."""
+    if not pc.all(pc.match_substring_regex(texts, _ISO), min_count=0).as_py():
+        return None
+    try:
+        return native_days(pc.binary_slice(texts.cast(pa.binary()), 0, 10).cast(pa.string()).cast(pa.date32()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def spelled_dates(texts: pa.ChunkedArray, order: str) -> tuple[Floats, Mask]:

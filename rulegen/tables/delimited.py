@@ -17,7 +17,7 @@ from rulegen.threads import parallel_map
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # on a tie, the rarer in text wins
 _EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?\n')
-_BLOCKS_PER_BATCH = 8
+_BLOCKS_PER_BATCH = 16
 _HEAD_LETTERS = 2**18
 
 
@@ -41,9 +41,9 @@ class Delimited(Reader):
         self._n_skipped = sum(record.n_lines for record in above) or bool(hint)
         if self._n_skipped > head.count("\n"):
             raise self.error("a quote opens in the header and is not closed", line=above[-1].line)
-        self._notes = header.notes
+        self.choices = notes = list(header.notes)
         if not options.separator and self.separator != ",":
-            self._notes.append(f"cells are separated by {_SEPARATORS.get(self.separator, self.separator)}")
+            notes.append(f"cells are separated by {_SEPARATORS.get(self.separator, self.separator)}")
         stride = Counter(len(record.cells) for record in below or first).most_common(1)[0][0]
         line = head.split("\n", self._n_skipped + 1)[max(0, self._n_skipped - 1)]
         is_spaced = self.separator == " " or 0 < line.count(self.separator) == line.count(f"{self.separator} ")
@@ -53,7 +53,7 @@ class Delimited(Reader):
         body, short = Body(self.names), _ShortRows()
         for sheet in body.trimmed(self._sheets(short)):
             short.count(sheet)
-            yield dataclasses.replace(sheet, notes=(*self._text.notes, *self._notes, *body.notes, *short.notes))
+            yield dataclasses.replace(sheet, notes=(*self._text.notes, *self.choices, *body.notes, *short.notes))
 
     def _sheets(self, short: "_ShortRows") -> Iterator[Sheet]:
         blocks = self._text.blocks()

@@ -1,6 +1,5 @@
 """Turns a column of texts into a category, and judges whether spellings such as "a" and "A" are one value."""
 
-import dataclasses
 import math
 import re
 from collections import defaultdict
@@ -33,7 +32,7 @@ def category(column: Input, values: Sequence[Value | None], codes: Codes) -> Col
     position: dict[Value | None, int] = {found: at for at, found in enumerate(order)}
     levels = tuple(_trimmed(shown[found], column) for found in order)
     data = recode(codes, [position.get(found, -1) for found in keys])
-    return Column(dataclasses.replace(column, values=levels), data, levels)
+    return Column(Input(column.name, "category", levels, column.exact, column.markers), data, levels)
 
 
 def _trimmed(value: Value, column: Input) -> Value:

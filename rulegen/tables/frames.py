@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.errors import RulegenError
-from rulegen.tables.arrays import from_values, normalised
+from rulegen.tables.arrays import whole
 from rulegen.tables.sheets import Reader, Sheet
+from rulegen.tables.values import from_objects, from_values, normalised
 
 _WHAT_A_TABLE_IS = "give a path, a DataFrame, a 2-D array, a mapping from column name to values, or a list of rows"
 
@@ -26,7 +27,7 @@ class Frame(Reader):
 
     def _cells(self, at: int) -> pa.ChunkedArray:
         try:
-            return normalised(to_arrow(self._column(at)))
+            return normalised(_to_arrow(self._column(at)))
         except (pa.ArrowException, UnicodeError) as error:
             raise self.error(f"cannot read column `{self.names[at]}`: {error}") from None
 
@@ -87,26 +88,33 @@ def _is_sequence(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping) and getattr(value, "ndim", 1) == 1
 
 
-def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
+def _to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
     """One column of any origin, without a copy where its memory allows."""
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    if hasattr(values, "iloc"):
+    if hasattr(values, "array") and hasattr(values, "values"):  # a pandas Series or Index
         values = values.values if isinstance(values.dtype, np.dtype) else values.array
     if isinstance(values, np.ndarray):
-        if values.dtype.kind in "fiub" and values.dtype.isnative and values.dtype.itemsize <= 8:
-            return pa.array(values)
-        if values.dtype.kind in "Mm":
-            unit = np.datetime_data(values.dtype)[0]
-            return pa.array(values if unit in ("ms", "us", "ns") else values.astype(f"{values.dtype.kind}8[s]"))
-        return from_values(values.astype(object, copy=False))
+        return _from_numpy(values)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
     if hasattr(values, "categories"):
-        codes = pa.array(values.codes, mask=values.codes < 0 if values.codes.min(initial=0) < 0 else None)
-        categories = values.categories.array if hasattr(values.categories.array, "__arrow_array__") else None
-        levels = pa.array(categories) if values.categories.dtype == "str" else from_values(values.categories.tolist())
-        return pa.DictionaryArray.from_arrays(codes, normalised(levels).combine_chunks(), safe=False)
-    if hasattr(values, "__arrow_array__") and not hasattr(values, "freq") and not hasattr(values, "closed"):
-        return values.__arrow_array__()
+        gaps = values.codes < 0
+        levels = _to_arrow(values.categories)
+        codes = pa.array(values.codes, mask=gaps if gaps.any() else None)
+        return pa.DictionaryArray.from_arrays(codes, whole(normalised(levels)), safe=False)
     if getattr(values, "tz", None):
         return pa.array(np.asarray(values.tz_localize(None)))
+    if hasattr(values, "__arrow_array__") and values.dtype.name.partition("[")[0] not in ("period", "interval"):
+        return values.__arrow_array__()
     return values.to_arrow() if hasattr(values, "to_arrow") else from_values(list(values))
+
+
+def _from_numpy(values: Any) -> pa.Array:
+    kind = values.dtype.kind
+    if kind in "fiub":
+        return pa.array(values if values.dtype.isnative and values.dtype.itemsize <= 8 else values.astype(float))
+    if kind in "Mm":
+        unit = np.datetime_data(values.dtype)[0]
+        return pa.array(values if unit in ("ms", "us", "ns") else values.astype(f"{kind}8[s]"))
+    if np.ma.isMaskedArray(values):
+        return from_values(values.tolist())
+    return from_objects(values.astype(object, copy=False))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Input, Kind
 from rulegen.tables import arrays, dates, folding, identifiers, numbers
 from rulegen.tables.arrays import Floats, Mask
-from rulegen.tables.cells import Cells, whole_number
+from rulegen.tables.cells import Cells
 from rulegen.tables.columns import Column
 from rulegen.tables.opened import Opened
 
@@ -22,8 +22,9 @@ _GLANCE = 8  # cells that are looked at before the whole column
 _SAMPLE = 200  # distinct texts that are looked at before all of them
 _FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
 _HAS_DIGIT = re.compile("[0-9]").search
-_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_COULD_BE_WHOLE = re.compile(r"[-+]?(?!0[0-9])[0-9][-+0-9.,eE]*").fullmatch
 _GAPS = frozenset(MISSING_WORDS)
+_TESTS: dict[Kind, Callable[[str], object]] = {"date": dates.could_be_date, "number": numbers.marks_of}
 
 
 @dataclass(frozen=True)
@@ -53,17 +54,15 @@ class Guesser:
         return None
 
     def _likely_kinds(self) -> list[Kind]:
-        first = self.cells.array[0].as_py() if len(self.cells.array) else None
-        if first is None or not first.isalpha():
-            known = [text for text in self.cells.array[:_GLANCE].to_pylist() if text]
-            if known and all(map(numbers.marks_of, known)):
+        texts = self.cells.array
+        if len(texts) and _HAS_DIGIT(texts[0].as_py() or "0"):  # spare a column of numbers the search for repeats
+            first = [text for text in texts[:_GLANCE].to_pylist() if text]
+            if first and all(map(numbers.marks_of, first)):
                 return ["number"]
-        texts = self.cells.distinct[0]
-        sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if text and _HAS_DIGIT(text)]
-        tests: dict[Kind, object] = {}
-        for kind, test in (("date", dates.could_be_date), ("number", numbers.marks_of)):
-            tests[kind] = 2 * sum(bool(test(text)) for text in sample) >= max(1, len(sample))  # type: ignore[index]
-        return [kind for kind, likely in tests.items() if likely]
+        sample = [text for text in self.cells.encoded[0][:_SAMPLE].to_pylist() if text and _HAS_DIGIT(text)]
+        if not sample:
+            return []
+        return [kind for kind, test in _TESTS.items() if 2 * sum(bool(test(text)) for text in sample) >= len(sample)]
 
     def _has_codes(self, values: Floats) -> bool:
         """Leading zeros, and more digits than a double holds, belong to codes and not to amounts."""
@@ -71,8 +70,10 @@ class Guesser:
         if (values[:_GLANCE] % 1 > 0).any() or (arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any()):
             return False
         texts = pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts
-        padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
-        suspects = texts.filter(arrays.mask(padded) | (values >= LARGEST_WHOLE))
+        padded = np.concatenate([_starts_with_zero(chunk) for chunk in texts.chunks])
+        if not (suspect := padded | (values >= LARGEST_WHOLE)).any():
+            return False
+        suspects = texts.filter(suspect)
         codes = suspects.filter(pc.ascii_is_decimal(suspects))
         if not len(codes):
             return False
@@ -91,8 +92,10 @@ class Guesser:
 
     def texts(self, exact: bool = False) -> list[str | None]:
         """The distinct cells, with None for those that are missing."""
+        if not self.opened.reader.file and not self.opened.markers(self.cells.at):
+            return [text if text and text.strip(" ") else None for text in self.cells.distinct()]
         is_missing, cleaned = self.cells.missing_test(self.input("category", exact=exact)), self.cells.cleaned
-        return [None if text is None or is_missing(text) else cleaned(text) for text in self.cells.distinct[0]]
+        return [None if text is None or is_missing(text) else cleaned(text) for text in self.cells.distinct()]
 
     def boolean(self, texts: Sequence[str | None]) -> Column | None:
         """True and false, in any case. Other pairs such as yes and no keep their words."""
@@ -104,28 +107,41 @@ class Guesser:
         return self.cells.read(with_gaps(self.input("boolean"), texts))
 
     def category(self, texts: Sequence[str | None], exact: bool = False) -> Column:
-        return folding.category(self.input("category", exact=exact), texts, self.cells.distinct[1])
+        return folding.category(self.input("category", exact=exact), texts, self.cells.codes)
 
     def whole_category(self, texts: Sequence[str | None]) -> Column | None:
         """A category of whole numbers, if each is written in just one way."""
         known = {text.strip(" ") for text in texts if text is not None and fold(text) not in _GAPS}
-        wholes = {text: whole_number(text) for text in known if _PLAIN_WHOLE.fullmatch(text.partition(".")[0])}
-        if not known or len(set(wholes.values()) - {None}) < len(known):
+        if not known or not all(map(_COULD_BE_WHOLE, known)):
             return None
-        values = [None if text is None else wholes.get(text.strip(" ")) for text in texts]
-        return folding.category(with_gaps(self.input("category", (0,)), texts), values, self.cells.distinct[1])
+        values = self.cells.wholes(texts)
+        if len({value for value in values if value is not None and abs(value) <= LARGEST_WHOLE}) < len(known):
+            return None
+        return folding.category(with_gaps(self.input("category", (0,)), texts), values, self.cells.codes)
 
-    def is_code(self, texts: Sequence[str | None]) -> bool:
-        codes = self.cells.distinct[1]
-        gaps = [code for code, text in enumerate(texts) if text is None]
-        n_known = len(codes) - sum(int(np.count_nonzero(codes == code)) for code in gaps)
-        return identifiers.is_code(len(texts) - len(gaps), n_known)
+    def is_code(self) -> bool:
+        values, codes = self.cells.encoded
+        if len(values) < identifiers.FEWEST_CODES:
+            return False
+        gaps = values.is_null()
+        if arrays.is_text(values.type):
+            gaps = pc.or_kleene(gaps, pc.equal(pc.binary_length(values), 0))
+        blanks = np.flatnonzero(arrays.mask(gaps))
+        n_known = len(codes) - sum(int(np.count_nonzero(codes == code)) for code in blanks)
+        return identifiers.is_code(len(values) - len(blanks), n_known)
 
     @property
     def is_meant_as_text(self) -> bool:
         """Whether the source could have held numbers or booleans here, and does not."""
         kind = self.cells.array.type
         return self.opened.reader.is_typed and arrays.is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+
+
+def _starts_with_zero(texts: pa.Array) -> Mask:
+    """A bare 0 does not count."""
+    offsets = arrays.offsets(texts)
+    letters = np.frombuffer(arrays.content(texts) + b" ", np.uint8)
+    return np.asarray((letters.take(offsets[:-1] - offsets[0]) == ord("0")) & (np.diff(offsets) > 1))
 
 
 def with_gaps(column: Input, texts: Sequence[str | None]) -> Input:

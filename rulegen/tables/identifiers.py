@@ -8,7 +8,7 @@ from rulegen.language.contract import LARGEST_WHOLE
 from rulegen.tables.arrays import Floats
 from rulegen.tables.sheets import UNNAMED
 
-_FEWEST_CODES = 10  # fewer values may all differ by chance
+FEWEST_CODES = 10  # fewer values may all differ by chance
 _FEWEST_ROW_NUMBERS = 50  # small worked examples often have a real x = 1, 2, 3...
 _FEWEST_PADDED = 12
 _NEARLY_ALL = 0.9  # exports repeat a few rows
@@ -21,12 +21,12 @@ _MEASURES = {"x", "t", "age", "time", "day", "week", "month", "year", "amount", 
 
 def is_code(n_distinct: int, n_known: int) -> bool:
     """For text."""
-    return n_known >= _FEWEST_CODES and n_distinct > _NEARLY_ALL * n_known
+    return n_known >= FEWEST_CODES and n_distinct > _NEARLY_ALL * n_known
 
 
 def is_serial(name: str, values: Floats, is_alone: bool) -> bool:
     """For numbers. Measurements can be unique or sorted too, so the name or an unbroken count must give it away."""
-    if len(values) < _FEWEST_CODES or values[0] % 1 > 0:
+    if len(values) < FEWEST_CODES or values[0] % 1 > 0:
         return False
     words = [word.lower() for word in _WORDS.findall(name)]
     if name.startswith(UNNAMED) or _NAMES_A_ROW.intersection(words[-1:]) or words[:1] == ["id"] or _is_label(words):

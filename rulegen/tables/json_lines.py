@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.tables.arrays import from_values, normalised
 from rulegen.tables.sheets import Reader, Sheet
 from rulegen.tables.streams import Text
+from rulegen.tables.values import from_values, normalised
 
 _Part = tuple[list[dict[str, Any]], list[int]]
 

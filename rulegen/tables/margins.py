@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.layout import counted
 from rulegen.tables import dates, numbers
-from rulegen.tables.arrays import Mask, mask
+from rulegen.tables.arrays import Mask, has_bytes, mask
 from rulegen.tables.sheets import UNNAMED, Sheet, joined, shown, tidy
 from rulegen.tables.streams import File
 
@@ -21,8 +22,8 @@ HEAD_ROWS = 100  # the header is looked for among these
 _MOST_PREAMBLE = 10  # rows that look like a header and yet may stand above the real one
 _MOST_FOOTER = 10
 _TOTAL = re.compile(
-    r"((grand|sub|overall) ?)?(totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|suma|somme|average|mean"
-    r"|total general|total général|итого|всего|合计|总计|合計|總計|합계):?"
+    r"((grand|sub|overall) ?)?(totals?|sum|summe|gesamt(summe|ergebnis)?|insgesamt|totaal|totale|suma|somme"
+    r"|average|mean|total general|total général|итого|всего|合计|总计|合計|總計|합계):?"
 )
 _REMARK = re.compile(r"# |\*|```|\(\d+ rows?\b|©|\w[\w ]*: \S")
 
@@ -81,15 +82,21 @@ def read_header(file: File, rows: Sequence[Row], lines: Sequence[int], chosen: i
     repeats = Counter(name.strip() for name in written)
     names = [name.strip() if repeats[name.strip()] == 1 else name for name in written]
     names = [name if name.strip() else f"{UNNAMED}{position}" for position, name in enumerate(names)]
-    notes = [f"the header is on line {lines[at]}; what stands above it is not read"] * (chosen is None and at > 0)
-    under = _filled(rows[at + 1]) if at + 1 < len(rows) else []
-    if (width > 2 and under and not "".join(under).strip("-") and "" in rows[at + 1]) or _is_ruled(under):
-        return Header(names, at + 2, [*notes, f"left out the dashes on line {lines[at + 1]}"])
+    notes = [f"the header is on line {lines[at]}; `--header-row` chooses another"] * (chosen is None and at > 0)
+    if width > 2 and at + 2 < len(rows) and _is_subheading(rows[at + 1], rows[at + 2 :]):
+        return Header(names, at + 2, [*notes, f"left out the units or dashes on line {lines[at + 1]}"])
     return Header(names, at + 1, notes)
 
 
-def _is_ruled(cells: Row) -> bool:
-    return bool(cells) and all(cell.startswith("--") and not cell.strip("-+ ") for cell in cells)
+def _is_subheading(row: Row, below: Sequence[Row]) -> bool:
+    """A ruled line, or units: a few signs or letters over columns of figures, and nothing over the others."""
+    filled = _filled(row)
+    if filled and all(cell.startswith("--") and not cell.strip("-+ ") for cell in filled):
+        return True
+    if len(filled) < 2 or any(is_figure(cell) or (cell != "-" and fold(cell) in MISSING_WORDS) for cell in filled):
+        return False
+    columns = ([other[at] for other in below[:5] if at < len(other)] for at, cell in enumerate(row) if cell.strip())
+    return all(any(map(is_figure, column)) for column in columns)
 
 
 def _is_data(cells: Row) -> bool:
@@ -159,15 +166,17 @@ class Body:
 
 def _rows_of(sheet: Sheet, texts: Sequence[str]) -> Mask:
     """Where the trimmed cells are these texts. Each column is looked at only in the rows that are left."""
-    rows = np.arange(len(sheet))
-    for cells, text in zip(sheet.columns.values(), texts, strict=True):
-        if not len(rows):
+    found = _equals(sheet.columns[0], texts[0]).copy()
+    for at, text in enumerate(texts[1:], 1):
+        if not found.any():
             break
-        left = cells if len(rows) == len(sheet) else cells.take(rows)
-        rows = rows[mask(pc.equal(pc.ascii_trim_whitespace(left), text).fill_null(not text))]
-    found = np.zeros(len(sheet), bool)
-    found[rows] = True
+        found[found] = _equals(sheet.columns[at].filter(found), text)
     return found
+
+
+def _equals(cells: pa.ChunkedArray, text: str) -> Mask:
+    trimmed = pc.ascii_trim_whitespace(cells) if has_bytes(cells, b" \t") else cells
+    return mask(pc.equal(trimmed, text).fill_null(not text))
 
 
 def _occurs(sheet: Sheet, at: int, row: int) -> bool:

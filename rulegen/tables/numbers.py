@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.language.contract import NUMBER_PATTERN
-from rulegen.tables.arrays import Floats, floats, has_bytes, mask
+from rulegen.tables.arrays import Floats, Mask, floats, has_bytes, mask
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[€£¥￥₹₩₽₺₪฿元円]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr[.]?|zł|Kč)"
@@ -42,12 +42,14 @@ def plain_numbers(texts: pa.ChunkedArray, mark: str) -> Floats | None:
         texts = pc.replace_substring(texts, ",", ".")
     try:
         texts[:16].cast(pa.float64())  # a cast that fails is slow, so let it fail early
-        return None if has_bytes(texts, b"(") else floats(texts)  # Arrow would take "nan(1)" for NaN
+        values = floats(texts)
     except pa.ArrowInvalid:
         return None
+    has_words = np.count_nonzero(np.isnan(values)) > texts.null_count
+    return None if has_words and has_bytes(texts, b"(") else values  # Arrow takes "nan(1)" for NaN
 
 
-def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, np.ndarray]:
+def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:
     """The values of trimmed texts, and which of the texts are numbers."""
     valid = pc.match_substring_regex(texts, PATTERNS[mark])
     texts = pc.if_else(valid, texts, None)
@@ -64,7 +66,7 @@ def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, np.ndarr
     return np.where(negative, -values, values), mask(valid)
 
 
-def evidence(texts: pa.ChunkedArray) -> tuple[dict[str, int], np.ndarray]:
+def evidence(texts: pa.ChunkedArray) -> tuple[dict[str, int], Mask]:
     """How many trimmed texts are numbers under only one of the marks, and which have a different value under each."""
     point, comma = (mask(pc.match_substring_regex(texts, pattern)) for pattern in PATTERNS.values())
     marked = mask(pc.match_substring_regex(texts, "[0-9][.,][0-9]"))

@@ -45,7 +45,7 @@ class Opened:
         return list(claimed)
 
     def cells(self, sheet: Sheet, at: int) -> Cells:
-        return Cells(sheet.columns[at], at, sheet.lines, self.reader, self._spellings)
+        return Cells(sheet, at, self.reader, self._spellings)
 
     def read(self, sheet: Sheet, wanted: Input) -> Column:
         at = self.reader.find(wanted.name)

@@ -95,7 +95,8 @@ class Splitter:
 
     def _complete_records(self, block: bytes, line: int) -> tuple[list[Record], bytes, int]:
         text = block.decode()
-        lines, whole = text.split("\n")[:-1], []
+        lines = text.split("\n")[:-1]
+        whole: list[Record] = []
         for record in records(text, self.separator, line, self.is_spaced):
             if record.n_lines > 1:
                 own = "\n".join(lines[record.line - line : record.line - line + record.n_lines]) + "\n"
@@ -118,7 +119,7 @@ class Splitter:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(block),
                 pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
                     column_types=dict.fromkeys(names, pa.string()),

@@ -68,6 +68,7 @@ class Reader(ABC):
     is_typed = True  # whether the source tells the text "1" from the number 1
     has_lines = False  # whether rows are located by their line in a file
     separator = ""
+    choices: Sequence[str] = ()  # how the table was found in its file
 
     def __init__(self, file: str, names: Sequence[str]) -> None:
         self.file = file  # empty for a table in memory
@@ -94,7 +95,8 @@ class Reader(ABC):
     def find(self, name: str) -> int:
         found = self.matches(name)
         if not found:
-            raise self.error(f"the table has no column `{name}`", did_you_mean(name, self.names))
+            help = "\nnote: ".join([did_you_mean(name, self.names) or "it has no columns", *self.choices])
+            raise self.error(f"the table has no column `{name}`", help)
         if len(found) > 1:
             listed = " and ".join(f"`{self.names[at]}` (column {at + 1})" for at in found[:2])
             raise self.error(f"more than one column could be `{name}`: {listed}", "rename one of them")

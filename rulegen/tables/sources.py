@@ -11,7 +11,8 @@ from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.sheets import Reader
 from rulegen.tables.streams import File, Text
 
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*("|\})').match
+# A comment or a code fence above the records is an error, but should be reported as one in JSON.
+_JSON = re.compile(r'(\s|(#|//|```)[^\n]*+)*+(\[\s*)?\{\s*("|\})').match
 _ARFF = re.compile(r"(\s|%[^\n]*+)*+@relation\b", re.IGNORECASE).match
 _MARKUP = re.compile(r"\s*(<!doctype|<html|<\?xml|%pdf-)", re.IGNORECASE).match
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}

@@ -38,6 +38,7 @@ _DATE_ORDER = Question(
 )
 _NOTES = {
     "comma": "numbers have decimal commas",
+    "percent": "percentages are read as fractions, so 50% is 0.5",
     "dmy": "dates have the day before the month",
     "mdy": "dates have the month before the day",
 }
@@ -45,18 +46,20 @@ _GLANCE = 32  # cells; most columns show their decimal mark at once
 
 
 class Spellings:
-    """An option decides; failing that the column's own cells, anywhere in the source; failing that the other columns."""
+    """An option decides, or else the column's own cells anywhere in the source, or else the other columns."""
 
     def __init__(self, reader: Reader, options: ReadOptions) -> None:
         self._reader = reader
         self._options = options
         self._settled: dict[tuple[Question, int], str] = {}
         self._surveys: dict[Question, dict[int, Counter[str]]] = {}
+        self.has_percentages = False
         self._lock = RLock()  # columns are converted on several threads
 
     @property
     def notes(self) -> list[str]:
-        return [note for answer, note in _NOTES.items() if answer in self._settled.values()]
+        found = {*self._settled.values(), "percent" * self.has_percentages}
+        return [note for answer, note in _NOTES.items() if answer in found]
 
     def decimal(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
         if known := self._options.decimal or self._settled.get((_DECIMAL, at)):

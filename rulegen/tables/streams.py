@@ -23,7 +23,7 @@ from rulegen.errors import Place, RulegenError
 from rulegen.files import file_error
 from rulegen.tables.limits import LONGEST_ROW
 
-BLOCK = 2**21  # bytes; small enough for the processor's cache
+BLOCK = 2**20  # bytes; small enough for the processor's cache
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SAMPLE = 2**15

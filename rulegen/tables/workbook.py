@@ -4,23 +4,24 @@ import dataclasses
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import python_calamine
 
 from rulegen.errors import did_you_mean
-from rulegen.tables.arrays import text_of
 from rulegen.tables.limits import MOST_SHEET_CELLS
 from rulegen.tables.margins import HEAD_ROWS, Body, read_header
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.sheets import Reader, Sheet, text_sheet
 from rulegen.tables.streams import BLOCK, File
+from rulegen.tables.values import text_of
 
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>/]*>')  # one with content
 _BYTES_PER_CELL = 50  # of XML
 
 
 class Workbook(Reader):
-    """One sheet: the one named, or else the first that is visible and not empty."""
+    """One sheet: the one named, or else the first visible one that holds a table."""
 
     is_typed = False  # people type numbers into text cells, and codes into number cells
     has_lines = True
@@ -39,9 +40,10 @@ class Workbook(Reader):
             [len(header.names), *(at + 1 for at in range(len(rows[0])) if any(r[at] for r in rows[len(head) :]))]
         )
         super().__init__(file.name, [*header.names, *[""] * (width - len(header.names))])
+        self.choices = [*notes, *header.notes]
         body = Body(self.names)
         (sheet,) = body.trimmed([text_sheet(rows[header.n_rows :], range(header.n_rows + 1, len(rows) + 1), width)])
-        self._sheet = dataclasses.replace(sheet, notes=(*notes, *header.notes, *body.notes))
+        self._sheet = dataclasses.replace(sheet, notes=(*self.choices, *body.notes))
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
         yield self._sheet
@@ -53,12 +55,17 @@ def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
     visible = [s.name for s in book.sheets_metadata if s.visible == python_calamine.SheetVisibleEnum.Visible]
     if chosen is not None and chosen not in book.sheet_names:
         raise file.error(f"the workbook has no sheet `{chosen}`", did_you_mean(str(chosen), book.sheet_names))
+    best: tuple[str, list[list[Any]]] = ("", [])
     for name in visible if chosen is None else [chosen]:
-        if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
-            note = f"read the sheet `{name}`, one of {len(visible)}; `--sheet` chooses another"
-            is_guess = chosen is None and len(visible) > 1
-            return [[text_of(cell) or "" for cell in row] for row in rows], [note] * is_guess
-    return [], []
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        is_table = sum(len(row) - row.count("") > 1 for row in rows[:HEAD_ROWS]) > 1
+        if is_table or not best[1]:
+            best = name, rows
+        if is_table:
+            break
+    name, rows = best
+    notes = [f"read the sheet `{name}`, one of {len(visible)}; `--sheet` chooses another"]
+    return [[text_of(cell) or "" for cell in row] for row in rows], notes * (chosen is None and len(visible) > 1)
 
 
 def _refuse_vast_sheets(file: File) -> None:

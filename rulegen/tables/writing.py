@@ -14,12 +14,13 @@ from rulegen.language.program import Program
 from rulegen.language.ruleset import Input
 from rulegen.layout import counted
 from rulegen.tables import arrays, numbers
-from rulegen.tables.arrays import Codes, text_of
+from rulegen.tables.arrays import Codes
 from rulegen.tables.columns import Table
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import table_of
 from rulegen.tables.sheets import shown
+from rulegen.tables.values import text_of
 
 _STARTS_FORMULA = r"^[\s\x{a0}]*[-=+@＝＋－＠]|^[\t\r]"
 _HARMLESS = "|".join([r"^[-+/ ]*$", *numbers.PATTERNS.values()])

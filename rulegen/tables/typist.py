@@ -1,0 +1,140 @@
+"""Gives each column of a training table its type: a declared one, the user's choice or a guess."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.language.contract import MISSING_WORDS, fold
+from rulegen.language.ruleset import Input, Kind
+from rulegen.tables import arrays, folding, identifiers
+from rulegen.tables.columns import Column
+from rulegen.tables.guessing import Guesser, with_gaps
+from rulegen.tables.opened import Opened
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.sheets import Sheet, shown
+from rulegen.tables.targets import check_classes, known_target
+
+_MOST_NUMBERED_CLASSES = 20
+_MOST_LISTED = 200  # a longer list of values would bury the rules
+_SERIAL_DAYS = (20_000, 60_000)  # the years 1954 to 2064, as spreadsheets number their days
+
+
+class Typist:
+    def __init__(self, opened: Opened, options: ReadOptions, declared: Sequence[Input]) -> None:
+        self._opened = opened
+        self.declared = dict(zip(opened.positions(declared), declared, strict=False))
+        entries = (entry.rpartition("=") for entry in options.types)
+        self._chosen = {opened.reader.find(name): kind for name, _, kind in entries}
+        self._notes: dict[int, str] = {}
+
+    def notes(self) -> list[str]:
+        return [note for _, note in sorted(self._notes.items())]
+
+    def feature(self, sheet: Sheet, at: int, labels: Column, is_alone: bool) -> Column | None:
+        if at in self.declared:
+            return self._opened.read(sheet, self.declared[at])
+        guesser = Guesser(self._opened, self._opened.cells(sheet, at))
+        name = guesser.cells.name
+        if pa.types.is_nested(guesser.cells.array.type):
+            found: Column | str = "it holds lists or records"
+        else:
+            found = self._as_chosen(guesser) or self._guessed(guesser, labels, is_alone)
+        if isinstance(found, str):
+            self._notes[at] = f"left out `{name}`: {found}"
+            return None
+        if len(found.levels) > _MOST_LISTED and isinstance(found.levels[0], str):
+            return dataclasses.replace(found, input=dataclasses.replace(found.input, values=()))
+        return found
+
+    def _guessed(self, guesser: Guesser, labels: Column, is_alone: bool) -> Column | str:
+        """The column, or why it is left out."""
+        name = guesser.cells.name
+        if column := guesser.measured():
+            if column.kind == "number" and identifiers.is_serial(name, column.data, is_alone):
+                return f"it looks like a row number or an identifier; `--types {name}=number` keeps it"
+            if np.isnan(column.data[0]) and column.missing().all():
+                return "it has no values"
+            if column.kind == "number" and "date" in name.lower() and _are_serial_days(column.data):
+                self._notes[guesser.cells.at] = f"`{name}` is taken as numbers; if they are days, save them as dates"
+            return column
+        if guesser.is_code():
+            return f"nearly every row has its own value, like an identifier; `--types {name}=category` keeps it"
+        if not any(texts := guesser.texts()):
+            return "it has no values"
+        column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
+        return column or self._text_category(guesser, texts, [labels])
+
+    def _as_chosen(self, guesser: Guesser) -> Column | None:
+        match self._chosen.get(guesser.cells.at):
+            case None:
+                return None
+            case "exact":
+                return guesser.category(guesser.texts(exact=True), exact=True)
+            case "category":
+                return guesser.whole_category(guesser.texts()) or guesser.category(guesser.texts())
+            case "boolean":
+                return guesser.cells.read(with_gaps(guesser.input("boolean"), guesser.texts()))
+            case kind:
+                return guesser.cells.read(guesser.input(cast(Kind, kind)))
+
+    def _text_category(self, guesser: Guesser, texts: list[str | None], others: Sequence[Column]) -> Column:
+        column = guesser.category(texts)
+        spellings = set(texts) - {None}
+        if len(column.levels) == len(spellings):
+            return column
+        other = min(cast(set[str], spellings) - set(column.levels), key=lambda text: (text.strip(" ") != text, text))
+        level = next(level for level in column.levels if fold(str(level)) == fold(other))
+        pair, name, at = f"{shown(level)} and {shown(other)}", column.name, guesser.cells.at
+        if folding.spellings_matter(texts, guesser.cells.codes, others):
+            self._notes[at] = f"`{name}` is exact: spellings such as {pair} behave differently"
+            return guesser.category(guesser.texts(exact=True), exact=True)
+        self._notes[at] = f"in `{name}`, spellings such as {pair} are one value; `--types {name}=exact` parts them"
+        return column
+
+    def target(self, sheet: Sheet, at: int, task: str | None, features: list[int]) -> Column:
+        guesser = Guesser(self._opened, self._opened.cells(sheet, at))
+        if pa.types.is_nested(guesser.cells.array.type):
+            raise self._opened.reader.error(f"the target `{guesser.cells.name}` holds lists or records")
+        if at in self.declared:
+            labels = known_target(self._opened, sheet, self.declared[at])
+            listed = labels.levels if labels.kind == "category" else ()
+            return dataclasses.replace(labels, input=dataclasses.replace(labels.input, values=listed))
+        if task == "regression":
+            return guesser.cells.read(guesser.input("number"))
+        labels = self._as_chosen(guesser) or self._guessed_target(guesser, task, sheet, features)
+        if labels.kind == "date":
+            raise self._opened.reader.error("a target cannot be a date", "predict a number of days, or classes")
+        check_classes(self._opened.reader, labels, "if these are amounts, pass `--task regression`")
+        return labels
+
+    def _guessed_target(self, guesser: Guesser, task: str | None, sheet: Sheet, features: list[int]) -> Column:
+        amounts = None if task else guesser.measured()
+        if amounts and amounts.kind == "number" and _are_amounts(amounts.data):
+            return amounts
+        texts = guesser.texts()
+        # Where the source has types, the classes "1" and "True" are text on purpose, unless a gap made them so.
+        has_gaps = any(text and fold(text) in MISSING_WORDS for text in texts[: 2 * _MOST_NUMBERED_CLASSES])
+        is_text = guesser.is_meant_as_text and not has_gaps
+        if not is_text and (labels := guesser.boolean(texts) or guesser.whole_category(texts)):
+            return labels
+        spellings = {text.strip(" ") for text in texts if text}
+        if len({fold(text) for text in spellings}) == len(spellings):
+            return self._text_category(guesser, texts, [])
+        guessers = (Guesser(self._opened, self._opened.cells(sheet, at)) for at in features)
+        others = [other.measured() or other.category(other.texts()) for other in guessers]
+        return self._text_category(guesser, texts, others)
+
+
+def _are_amounts(values: arrays.Floats) -> bool:
+    for part in (values[:1000], values):
+        distinct = np.unique(part[~np.isnan(part)])
+        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct % 1).any():
+            return True
+    return False
+
+
+def _are_serial_days(values: arrays.Floats) -> bool:
+    return bool(_SERIAL_DAYS[0] < np.nanmin(values) and np.nanmax(values) < _SERIAL_DAYS[1])
