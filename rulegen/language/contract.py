@@ -17,6 +17,8 @@ FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
 
 # A number as plain text, after trimming. ASCII digits only.
 NUMBER_PATTERN = r"[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
+# The start of a date as text, after trimming. A time of day may follow.
+DATE_PATTERN = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ]|$)"
 
 # Whole numbers are exact in doubles up to here.
 LARGEST_WHOLE = 2**53

@@ -1,0 +1,30 @@
+"""`rulegen emit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rulegen.cli.common import Output, RulesFile, protect, put
+from rulegen.emitters.options import TARGETS, EmitOptions
+
+Target = Annotated[str | None, typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.")]
+
+
+def command(
+    file: RulesFile,
+    options: EmitOptions,
+    to: Target = None,
+    template: Annotated[Path | None, typer.Option(metavar="FILE", help="A Jinja template of your own.")] = None,
+    output: Output = None,
+) -> None:
+    """Write the rules as standalone Python or SQL.
+
+    The code gives the rule file's answer on every row, missing values included. `rulegen verify` checks that.
+    """
+    from rulegen.emitters.emit import emit
+    from rulegen.language.parser import load
+    from rulegen.language.program import Program
+
+    protect(output, file, template)
+    put(emit(Program(load(file)), to, options, template), output)
