@@ -19,6 +19,7 @@ Data = Annotated[str, _DATA]
 OptionalData = Annotated[str | None, _DATA]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of standard output.")]
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
+Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")]
 
 FINDINGS = 1  # the exit status when a check finds something
 BAD_INPUT = 2

@@ -29,6 +29,20 @@ def comparable(value: Any, exact: bool = False) -> Any:
     return float(to_days(value)) if isinstance(value, datetime.date) else key(value, exact)
 
 
+def names_read(program: Program, expr: Expr) -> list[str]:
+    """The names that an expression depends on, in reading order, with each `let` before what it is made of."""
+    found: dict[str, None] = {}
+    stack = [expr]
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, ex.Name):
+            stack += reversed(ex.children(node))
+        elif node.name not in found:
+            found[node.name] = None
+            stack += [program.lets[node.name]] if node.name in program.lets else []
+    return list(found)
+
+
 class Case:
     """One row under one program. An input that the row lacks is missing."""
 

@@ -20,7 +20,7 @@ from rulegen.language.printer import constant_text, expr_text
 from rulegen.language.program import Program, value_type
 from rulegen.language.ruleset import Input
 from rulegen.logic.axes import MISSING, Axis, Choice, Ordered
-from rulegen.logic.case import Case, Row, comparable
+from rulegen.logic.case import Case, Row, comparable, names_read
 from rulegen.logic.grid import Grid, Region, Undecided
 
 # Every test becomes a box as long as the grid. This keeps them all within 250 MB.
@@ -36,8 +36,8 @@ class Term:
 
     @cached_property
     def inputs(self) -> list[str]:
-        needed = self.program.rules.needs(self.sides)
-        return [name for name in self.program.inputs if name in needed]
+        names = (name for side in self.sides for name in names_read(self.program, side))
+        return [name for name in dict.fromkeys(names) if name in self.program.inputs]
 
     @cached_property
     def size(self) -> int:

@@ -1,0 +1,188 @@
+"""Finds faults in a rule file by reading it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, cast
+
+from rulegen.analysis.findings import Finding, Findings
+from rulegen.analysis.wording import listed, rule_text
+from rulegen.errors import Place, closest
+from rulegen.language import expressions as ex
+from rulegen.language.contract import key
+from rulegen.language.expressions import Span, Value
+from rulegen.language.fingerprints import counts_state
+from rulegen.language.parser import parse
+from rulegen.language.printer import constant_text, expr_text, name_text, to_text
+from rulegen.language.program import Program, as_member
+from rulegen.language.ruleset import Input, RuleSet
+from rulegen.logic.grid import TOO_HARD, Undecided
+from rulegen.logic.review import Doubt, Review
+from rulegen.tables.options import ReadOptions, Source
+
+_DEFAULTS = ReadOptions()
+
+
+def check(rules: RuleSet, data: Source = None, weights: Any = None, options: ReadOptions = _DEFAULTS) -> Findings:
+    program = Program(rules := located(rules))
+    findings, undecided = faults(program)
+    if data is None:
+        return in_order(rules, findings, undecided)
+    from rulegen.analysis.check_data import Observed
+    from rulegen.analysis.rows import read
+
+    observed = Observed(program)
+    for (batch,) in read(data, [program], weights, options):
+        observed.add(batch)
+    return in_order(rules, findings + observed.faults(findings), undecided, observed.n_rows, observed.notes)
+
+
+def located(rules: RuleSet) -> RuleSet:
+    """Rules that were never text get the lines of their printed form."""
+    return rules if rules.source.text else parse(to_text(rules))
+
+
+def in_order(rules: RuleSet, findings: list[Finding], undecided: list[Finding], *data: Any) -> Findings:
+    ordered = sorted(findings, key=lambda finding: (finding.place.line, finding.place.column))
+    return Findings(tuple(ordered), tuple(undecided), len(rules.rules), *data)
+
+
+def faults(program: Program) -> tuple[list[Finding], list[Finding]]:
+    """The findings and the undecided questions that need no data."""
+    rules = program.rules
+    findings = [*_outdated(rules), *_unknown_categories(rules), *_unknown_classes(rules)]
+    try:
+        review = Review(program)
+    except Undecided as undecided:
+        whole = Finding("undecided", f"the logic was not checked: {undecided.message}", Place(rules.source.file))
+        return [*findings, *_unconcluded(rules, ())], [whole]
+    findings += [
+        *_dead(rules, review),
+        *_superfluous(rules, review),
+        *_unconcluded(rules, {*review.contradictory, *review.shadowed}),
+    ]
+    return findings, list(_doubts(rules, review.doubts))
+
+
+def named_values(rules: RuleSet) -> Iterator[tuple[Input, Value, Place, str | None]]:
+    """Each category value that a test names, with its input, its place and its rule."""
+    owners = [(let.value, None) for let in rules.lets] + [(rule.condition, rule.name) for rule in rules.rules]
+    categories = {column.name: column for column in rules.inputs if column.kind == "category"}
+    for expr, rule in owners if categories else ():
+        for test in filter(None, map(as_member, ex.walk(expr))):
+            if isinstance(test.subject, ex.Name) and (column := categories.get(test.subject.name)):
+                for value in test.values:
+                    yield column, cast(Value, value), _place_of(rules, value, test.span), rule
+
+
+def suggestion(value: Value, choices: Iterable[Value]) -> Value | None:
+    """The text that a value is probably a misspelling of."""
+    return closest(value, [choice for choice in choices if isinstance(choice, str)]) if isinstance(value, str) else None
+
+
+def _place_of(rules: RuleSet, value: ex.Constant, within: Span | None) -> Place:
+    """Narrows a place to one value, if that is spelt there in the standard way."""
+    text = constant_text(value)
+    at = rules.source.text.rfind(text, *within) if within else -1
+    return rules.source.place(Span(at, at + len(text)) if at >= 0 else within)
+
+
+def _outdated(rules: RuleSet) -> Iterator[Finding]:
+    if rules.counted and counts_state(rules) == "outdated":
+        message = "the counts are outdated: the rules were edited after they were counted"
+        advice = "refresh them with `rulegen evaluate --update FILE.rules DATA`"
+        yield Finding("outdated-counts", message, rules.place(rules.counted), advice)
+
+
+def _unknown_categories(rules: RuleSet) -> Iterator[Finding]:
+    keys = {c.name: {key(value, c.exact) for value in (*c.values, *c.markers)} for c in cast(Any, rules.inputs)}
+    for column, value, place, rule in named_values(rules):
+        name, text = name_text(column.name), constant_text(value)
+        if key(value, False) == "" or key(value, column.exact) in [
+            key(m, column.exact) for m in cast(Any, column.markers)
+        ]:
+            message = f"{text} means that {name} is missing, so no row equals it"
+            yield Finding("unknown-category", message, place, f"write `{name} is missing`", rule)
+        elif column.values and key(value, column.exact) not in keys[column.name]:
+            yield Finding(
+                "unknown-category", f"{text} is not a listed value of {name}", place, _fix(value, column), rule
+            )
+
+
+def _unknown_classes(rules: RuleSet) -> Iterator[Finding]:
+    target = rules.target
+    uses = [(cast(Value, d.outcome), d.outcome_span, d.name) for d in rules.deciders]
+    costs = [(label, cost.span, None) for cost in rules.costs for label in dict.fromkeys((cost.actual, cost.predicted))]
+    for label, span, rule in (*uses, *costs) if target.values else ():
+        if label not in target.values:
+            message = f"{constant_text(label)} is not a listed class of {name_text(target.name)}"
+            yield Finding("unknown-class", message, _place_of(rules, label, span), _fix(label, target), rule)
+
+
+def _fix(value: Value, column: Input) -> str:
+    if (match := suggestion(value, column.values)) is not None:
+        return f"did you mean {constant_text(match)}?"
+    choices = listed([constant_text(choice) for choice in column.values], "or")
+    return f"write {choices}, or add it to the list of {name_text(column.name)}"
+
+
+def _unconcluded(rules: RuleSet, dead: Collection[int]) -> Iterator[Finding]:
+    target = rules.target
+    classes = (False, True) if target.kind == "boolean" else target.values
+    concluded = {cast(Value, decider.outcome) for i, decider in enumerate(rules.deciders) if i not in dead}
+    meant = {suggestion(label, classes) for label in concluded if label not in classes}  # reported as misspelt
+    if absent := [constant_text(label) for label in classes if label not in concluded | meant]:
+        subject = f"the class {absent[0]} is" if len(absent) == 1 else f"the classes {listed(absent)} are"
+        advice = "no rule that can fire gives that answer; write one or, for a rare class, learn with `--balanced`"
+        yield Finding("class-never-concluded", f"{subject} never concluded", rules.place(target), advice)
+
+
+def _dead(rules: RuleSet, review: Review) -> Iterator[Finding]:
+    for position, parts in review.contradictory.items():
+        rule, conditions = rules.rules[position], listed([f"`{expr_text(part)}`" for part in parts])
+        message = f"{rule_text(rule.name)} can never fire: no row meets {'both ' * (len(parts) == 2)}{conditions}"
+        yield Finding("never-fires", message, rules.place(parts[-1]), "correct the rule, or delete it", rule.name)
+    for position, shadows in review.shadowed.items():
+        if position == len(rules.rules):
+            continue  # a default is required, so one that no row reaches is no fault
+        rule = rules.rules[position]
+        names = [name_text(rules.rules[i].name) for i in shadows]
+        takers = f"rule {names[0]} takes" if len(names) == 1 else f"rules {listed(names)} together take"
+        if all(rules.rules[i].outcome == rule.outcome for i in shadows):
+            advice = "delete it; those rows already get the same answer"
+        else:
+            advice = f"the first matching rule decides: move it above {names[0]}, or delete it"
+        message = f"{rule_text(rule.name)} is shadowed, and can never fire: {takers} all its rows first"
+        yield Finding("shadowed", message, rules.place(rule), advice, rule.name)
+
+
+def _superfluous(rules: RuleSet, review: Review) -> Iterator[Finding]:
+    for rule in (rules.rules[position] for position in review.redundant):
+        message = (
+            f"{rule_text(rule.name)} is redundant: without it, its rows would still get {constant_text(rule.outcome)}"
+        )
+        yield Finding("redundant-rule", message, rules.place(rule), "delete it; no prediction changes", rule.name)
+    for position, part, is_alternative, needs_earlier in review.idle:
+        name = rules.rules[position].name
+        if is_alternative:
+            why = "earlier rules take all the rows that it adds" if needs_earlier else "it adds no row to the rule"
+        else:
+            why = (
+                "earlier rules take all the rows that it keeps out"
+                if needs_earlier
+                else "the other conditions imply it"
+            )
+        message = f"the condition `{expr_text(part)}` in {rule_text(name)} is redundant: {why}"
+        yield Finding("redundant-condition", message, rules.place(part), "delete it; no prediction changes", name)
+
+
+def _doubts(rules: RuleSet, doubts: dict[int, Doubt]) -> Iterator[Finding]:
+    """One for each cause, since a single hard spot can leave every later rule open."""
+    alike = defaultdict(list)
+    for position, doubt in sorted(doubts.items()):
+        alike[doubt].append(rules.deciders[position])
+    for (question, reason), deciders in alike.items():
+        first, names = deciders[0], [name_text(d.name) if d is not rules.default else "the default" for d in deciders]
+        subject = rule_text(first.name) if len(names) == 1 else f"each of {listed(names)}"
+        advice = None if reason == TOO_HARD else "arithmetic is tried on rows, not reasoned about; check this by hand"
+        message = f"cannot tell whether {subject} {question}: {reason}"
+        yield Finding("undecided", message, rules.place(first), advice, first.name)
