@@ -47,7 +47,7 @@ class TreeOptions(Group):
     )
     prune_folds: int | None = option(None, "CCP, MEP: choose by cross-validation with these folds. CCP: 10.", low=2)
     alpha: float | None = option(None, "CCP: prune at this cost per leaf instead of choosing one.", low=0)
-    ccp_cost: Literal["error", "impurity"] = option("error", "CCP: what a leaf costs on the training rows.")
+    ccp_cost: Literal["error", "impurity"] = option("error", "CCP: a leaf costs its errors, or its Gini.")
     ccp_score: Literal["error", "gini"] = option("error", "CCP: how held-out rows score a classification tree.")
     ccp_rule: Literal["1se", "min"] = option("1se", "CCP: the smallest tree within one standard error, or the best.")
     strict: bool = option(False, "REP: prune only when the errors fall.")

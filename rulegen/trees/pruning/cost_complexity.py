@@ -31,7 +31,8 @@ class AlphaSequence:
 
     def __init__(self, tree: Tree, by_impurity: bool = False) -> None:
         self.tree = tree
-        costs = tree.weights * tree.nodes.records["impurity"] if by_impurity else tree.errors
+        by_gini = by_impurity and not tree.is_regression  # in regression the impurity is the error
+        costs = tree.weights * (1 - np.square(tree.estimates).sum(axis=1)) if by_gini else tree.errors
         self._costs = costs / tree.weights[0]
         self._savings = self._costs - over_children(tree, self._costs)
         self._savings[self._savings <= _ROUNDING * self._costs] = 0.0
