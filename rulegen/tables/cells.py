@@ -86,7 +86,8 @@ class Cells:
             values = dates.native_days(cells) if is_date else arrays.floats(cells)
         else:
             values = np.full(len(cells), np.nan)
-            unreadable = ~arrays.mask(cells.is_null(nan_is_null=True))
+            is_float = pa.types.is_floating(cells.type)
+            unreadable = arrays.mask(pc.is_finite(cells) if is_float else cells.is_valid())
         if wanted.markers:
             marked = [
                 to_days(m) if isinstance(m, datetime.date) else m for m in wanted.markers if not isinstance(m, str)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.language.contract import to_days
+from rulegen.language.contract import DATE_PATTERN, to_days
 from rulegen.tables.arrays import Codes, Floats, Mask, encode, floats, has_bytes
 
 ORDERS = ("dmy", "mdy")  # those that are tried unasked; a year in front has four digits or needs the option
@@ -17,7 +17,7 @@ _TIME = (
     r"(?i)(T|,? +|,? at )[0-9]{1,2}(:[0-9]{2}){1,2}([.,][0-9]+)?"
     r"([ \x{202f}]?[AP]M)?( ?(Z|[A-Z]{3,4}|(UTC|GMT)?[+-][0-9]{2}(:?[0-9]{2})?))?$"
 )
-_ISO = f"^[1-9][0-9]{{3}}-[0-9]{{2}}-[0-9]{{2}}($|{_TIME})"
+_ISO = re.compile(DATE_PATTERN).match
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 9)} | {"sept": 9}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? +)?"
@@ -34,16 +34,18 @@ _CLEAR = [
 # With dots, a short year needs two-digit days and months: 1.2.10 is a version.
 _UNCLEAR = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _COULD_BE = re.compile(r"\d[-/.年년] ?\d\d?[-/.月월] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d")
+_LONGEST = 40  # letters, without the time
 _SHORT_YEARS_FROM = 1969  # as in POSIX
 
 
 def could_be_date(text: str) -> bool:
-    return len(text) < 80 and _COULD_BE.search(text) is not None
+    return _COULD_BE.search(text[:_LONGEST]) is not None
 
 
 @functools.lru_cache(maxsize=2**16)
 def day_of(text: str, order: str) -> float:
     """Days since 1970, or NaN if the text is no date."""
+    text = text[:10] if _ISO(text) else text
     for pattern in _CLEAR:
         if match := pattern.fullmatch(text.lower()):
             return _days(*match.group("y", "m", "d"))
@@ -65,12 +67,12 @@ def _distinct_days(texts: pa.ChunkedArray) -> tuple[list[str], Codes]:
     if has_bytes(texts, b":"):
         texts = pc.replace_substring_regex(texts, _TIME, "", max_replacements=1)
     distinct, codes = encode(texts)
-    return [text if text and len(text) < 40 else "" for text in distinct.to_pylist()], codes
+    return [(text or "")[:_LONGEST] for text in distinct.to_pylist()], codes
 
 
 def iso_dates(texts: pa.ChunkedArray) -> Floats | None:
     """The quick way, for a column of nothing but ISO dates and timestamps."""
-    if not pc.all(pc.match_substring_regex(texts, _ISO), min_count=0).as_py():
+    if not pc.all(pc.match_substring_regex(texts, f"^{DATE_PATTERN}"), min_count=0).as_py():
         return None
     try:
         return native_days(pc.binary_slice(texts.cast(pa.binary()), 0, 10).cast(pa.string()).cast(pa.date32()))

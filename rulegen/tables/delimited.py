@@ -93,15 +93,19 @@ def _first_records(head: str, separator: str, header_row: int | None) -> list[Re
 
 
 def _separator(head: str, header_row: int | None) -> str:
-    """The one that splits the most rows from the header on, and then the one that splits them most evenly."""
+    """The one that splits the most lines from the header on, and then the one that splits them most evenly."""
+
+    head = "\n".join(head.split("\n", HEAD_ROWS + (header_row or 0))[:-1]) + "\n"
 
     def merit(separator: str) -> tuple[int, int]:
         first = [r for r in _first_records(head, separator, header_row) if r.line >= (header_row or 0)]
         at = find_header([record.cells for record in first]) if header_row is None else 0
-        widths = [len(record.cells) for record in first[at:]]
-        if not widths or widths[0] < 2 or (at and all(map(numbers.PLAIN.fullmatch, first[at].cells))):
-            return 0, 0  # such as one column of decimal commas
-        return len(widths) - widths.count(1) - widths.count(0), widths.count(widths[0])
+        split = [record for record in first[at:] if len(record.cells) > 1]
+        if not split or split[0] is not first[at]:
+            return 0, 0
+        if at and (len(split) == 1 or all(map(numbers.PLAIN.fullmatch, split[0].cells))):
+            return 0, 0  # not a title and a header, but one column: of decimal commas, say
+        return sum(r.n_lines for r in split), sum(len(r.cells) == len(split[0].cells) for r in split)
 
     merits = {separator: merit(separator) for separator in _SEPARATORS if separator in head}
     best = max(merits, key=merits.__getitem__, default=",")

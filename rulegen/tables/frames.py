@@ -90,7 +90,7 @@ def _is_sequence(value: Any) -> bool:
 
 def _to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
     """One column of any origin, without a copy where its memory allows."""
-    if hasattr(values, "array") and hasattr(values, "values"):  # a pandas Series or Index
+    if hasattr(values, "array"):  # a pandas Series or Index
         values = values.values if isinstance(values.dtype, np.dtype) else values.array
     if isinstance(values, np.ndarray):
         return _from_numpy(values)

@@ -103,7 +103,8 @@ def _is_data(cells: Row) -> bool:
     """Names can be numbers too, as in 0, 1, 2 or years or wavelengths, but then they run in order."""
     figures = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
     steps = np.diff(figures)
-    return 2 * len(figures) > len(cells) and len(figures) > 2 and not ((steps > 0).all() or (steps < 0).all())
+    is_in_order = (steps > 0).all() or np.allclose(steps, steps[:1], rtol=0.05) and steps.all()
+    return 2 * len(figures) > len(cells) and len(figures) > 2 and not is_in_order
 
 
 class Body:

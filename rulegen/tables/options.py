@@ -1,6 +1,5 @@
 """What a table may be, and the options that settle how it is read."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -45,8 +44,7 @@ class ReadOptions(Group):
             raise RulegenError(f"`separator` must be one ASCII character or `tab`, not {self.separator!r}")
         if self.encoding is not None:
             try:
-                settle(self, "encoding", codecs.lookup(self.encoding).name)
-                "".encode(self.encoding)  # refuses the codecs that are not for text
+                "".encode(self.encoding)
             except (LookupError, TypeError, ValueError):
                 raise RulegenError(f"unknown encoding `{self.encoding}`", help="try utf-8 or cp1252") from None
         for entry in self.types:
