@@ -10,11 +10,10 @@ from rulegen.language.probabilities import probabilities
 from rulegen.language.ruleset import Outcome, RuleSet
 from rulegen.language.words import constant_text
 from rulegen.options import Group, option
+from rulegen.sql.dialects import DIALECTS, OTHER_NAMES
 
-TARGETS = ("python", "sqlite", "duckdb", "postgres", "mysql", "spark")
+TARGETS = ("python", *DIALECTS)
 DEFAULT_TABLE = "data"
-
-_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class EmitOptions(Group):
 
 
 def target_named(name: str) -> str:
-    target = _OTHER_NAMES.get(lowered := str(name).lower(), lowered)
+    target = OTHER_NAMES.get(lowered := str(name).lower(), lowered)
     if target not in TARGETS:
         advice = f"choose from {', '.join(TARGETS)}" if target == "sql" else did_you_mean(target, TARGETS)
         raise RulegenError(f"unknown target `{name}`", help=advice)

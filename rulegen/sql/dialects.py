@@ -166,7 +166,7 @@ POSTGRES = Dialect(
 
 MYSQL = Dialect(
     name="mysql",
-    title="MySQL and MariaDB",
+    title="MySQL",
     quote="`",
     string=quoting.mysql_string,
     bad_name=r"(?s)^$|^.{65}|\s\Z|[^\x00-\uffff]",
@@ -204,3 +204,4 @@ SPARK = Dialect(
 )
 
 DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRES, MYSQL, SPARK)}
+OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}
