@@ -7,8 +7,9 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The C-callable wrapper is never used, and division by zero is ruled out by the kernels themselves.
-_SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Kernels allocate nothing, so they can do without reference counts, which would cost small calls more than their rows.
+# The C-callable wrapper is never used, and the kernels themselves rule out division by zero.
+_SETTINGS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:

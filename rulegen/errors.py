@@ -1,9 +1,10 @@
 """The one error type for everything that a user can get wrong, and how it is shown."""
 
 import difflib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+from rulegen.layout import width
 
 # A longer source line is shown as a window around the caret.
 _WINDOW = 100
@@ -30,7 +31,7 @@ class Place:
         start = max(0, at - _WINDOW // 2) if len(self.text) > _WINDOW else 0
         shown = "".join(letter if letter.isprintable() else " " for letter in self.text[start : start + _WINDOW])
         before, marked = shown[: at - start], shown[at - start : at - start + self.width]
-        carets = " " * _cells(before) + "^" * max(1, _cells(marked))
+        carets = " " * width(before) + "^" * max(1, width(marked))
         return [f"{self.line:>4} | {shown}", f"{' ' * len(f'{self.line:>4}')} | {carets}"]
 
 
@@ -71,8 +72,3 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
         return f"did you mean `{match}`?"
     listed = ", ".join(f"`{name}`" for name in names[:12])
     return f"choose from {listed}{', ...' if len(names) > 12 else ''}" if names else None
-
-
-def _cells(text: str) -> int:
-    """The width of text in a terminal."""
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 0 if unicodedata.combining(c) else 1 for c in text)
