@@ -19,7 +19,7 @@ from rulegen.sql.connections import connect, is_spark_frame
 from rulegen.sql.databases import Columns, Database
 from rulegen.sql.operands import input_type, operand
 from rulegen.sql.options import DatabaseOptions
-from rulegen.tables.options import Source
+from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import labelled
 
 _LARGEST_SEED = 2**31 - 1
@@ -33,8 +33,13 @@ def fetched(source: Source, options: DatabaseOptions, seed: int = 0) -> Source:
         return database.read(f"SELECT * FROM {rows} AS t")
 
 
-def evaluate_in_database(rules: RuleSet, source: Source, options: DatabaseOptions, weights: Any = None) -> Evaluation:
+def evaluate_in_database(
+    rules: RuleSet, source: Source, options: DatabaseOptions, weights: Any, reading: ReadOptions
+) -> Evaluation:
     """Runs one aggregate query, so that only sums for each rule and class come back."""
+    if given := reading.given():
+        advice = "the rule file's own `missing {...}` markers do apply there"
+        raise RulegenError(f"`--{given[0].replace('_', '-')}` applies to files, not inside a database", help=advice)
     if not (weights is None or isinstance(weights, str)):
         raise RulegenError("in a database, `weights` must be the name of a column")
     program, tally = Program(rules), empty_tally(rules)
