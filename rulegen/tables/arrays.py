@@ -109,5 +109,5 @@ def content(texts: pa.Array) -> bytes:
 
 
 def has_bytes(texts: pa.ChunkedArray, wanted: bytes) -> bool:
-    """Whether any text holds one of these ASCII characters: far quicker than a search of each cell."""
+    """Whether any text holds one of these bytes: far quicker than a search of each cell."""
     return any(byte in raw for raw in map(content, texts.chunks) for byte in wanted)

@@ -103,7 +103,7 @@ class Cells:
 
     def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
         words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
-        if wanted.kind == "number" and not words:
+        if wanted.kind == "number" and not words and not arrays.has_bytes(texts, b"Nn? "):
             mark = self.spellings.decimal(self.at, texts, self.lines)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None

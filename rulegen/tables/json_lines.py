@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rulegen.tables.sheets import Reader, Sheet
 from rulegen.tables.streams import Text
@@ -24,12 +25,13 @@ class JsonLines(Reader):
         for rows, _ in self._parts():  # any record may bring a new name
             for row in rows:
                 names |= row
-        super().__init__(text.file.name, list(names))
+        self._keys = list(names)
+        super().__init__(text.file.name, self._keys)
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
         for rows, lines in self._parts():
             try:
-                columns = {at: normalised(from_values([row.get(self.names[at]) for row in rows])) for at in wanted}
+                columns = {at: _column(rows, self._keys[at]) for at in wanted}
             except UnicodeError:
                 raise self.error("a text holds half of a surrogate pair, which is no character") from None
             yield Sheet(columns, np.array(lines, np.int64), tuple(self._text.notes))
@@ -41,7 +43,13 @@ class JsonLines(Reader):
             return
         for first, lines in self._text.lines():
             numbered = {number: line for number, line in enumerate(lines, first) if line.strip()}
-            yield [self._record(self._parse(line, number), number) for number, line in numbered.items()], [*numbered]
+            try:  # all at once is twice as quick
+                rows = json.loads(f"[{','.join(numbered.values())}]")
+            except (ValueError, RecursionError):
+                rows = []
+            if len(rows) != len(numbered):
+                rows = [self._parse(line, number) for number, line in numbered.items()]
+            yield list(map(self._record, rows, numbered)), list(numbered)
 
     def _parse(self, text: str, line: int) -> Any:
         help = "write one record on each line, or one list of records"
@@ -56,3 +64,7 @@ class JsonLines(Reader):
         if not isinstance(value, dict):
             raise self._text.file.error("each row must be a JSON object", 'write it as {"column": value}', line)
         return value
+
+
+def _column(rows: list[dict[str, Any]], key: str) -> pa.ChunkedArray:
+    return normalised(from_values([row.get(key) for row in rows]))

@@ -103,7 +103,7 @@ def _is_data(cells: Row) -> bool:
     """Names can be numbers too, as in 0, 1, 2 or years or wavelengths, but then they run in order."""
     figures = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
     steps = np.diff(figures)
-    is_in_order = (steps > 0).all() or np.allclose(steps, steps[:1], rtol=0.05) and steps.all()
+    is_in_order = (steps > 0).all() or (np.allclose(steps, steps[:1], rtol=0.05) and steps.all())
     return 2 * len(figures) > len(cells) and len(figures) > 2 and not is_in_order
 
 
@@ -151,7 +151,7 @@ class Body:
         for row in range(n_rows - 1, max(0, n_rows - 1 - _MOST_FOOTER) if len(self._names) > 1 else n_rows, -1):
             cells = [column[row].as_py() or "" for column in sheet.columns.values()]
             filled = _filled(cells)
-            if len(filled) > 1 and not _TOTAL.fullmatch(filled[0].lower()):
+            if not filled or (len(filled) > 1 and not _TOTAL.fullmatch(filled[0].lower())):
                 break
             at = next(at for at, cell in enumerate(cells) if cell.strip())
             if (is_figure(filled[0]) and not _REMARK.match(filled[0])) or _occurs(sheet, at, row):
@@ -176,7 +176,7 @@ def _rows_of(sheet: Sheet, texts: Sequence[str]) -> Mask:
 
 
 def _equals(cells: pa.ChunkedArray, text: str) -> Mask:
-    trimmed = pc.ascii_trim_whitespace(cells) if has_bytes(cells, b" \t") else cells
+    trimmed = pc.utf8_trim_whitespace(cells) if has_bytes(cells, " \t\u00a0".encode()) else cells
     return mask(pc.equal(trimmed, text).fill_null(not text))
 
 

@@ -18,12 +18,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rulegen.layout import counted
-from rulegen.tables.arrays import blank_to_null
+from rulegen.tables.arrays import Mask, blank_to_null
 from rulegen.tables.limits import LONGEST_ROW
 from rulegen.tables.sheets import Lines, Sheet, text_sheet
 from rulegen.tables.streams import File
 
 _QUOTE, _LINE_FEED = b'"\n'
+_QUOTING = 'close it, or write a quote that is part of the text as "" inside a quoted cell'
 
 
 class Record(NamedTuple):
@@ -79,13 +80,12 @@ class Splitter:
     def _record_starts(self, block: bytes, line: int) -> tuple[int, Lines, int] | None:
         """The length of the complete records, their lines, and the next line. None if a quote is out of place."""
         data = np.frombuffer(block, np.uint8)
-        if b'"' not in block:
+        quotes = np.flatnonzero(data == _QUOTE if b'"' in block else False)
+        may_open, may_border = (_byte_set(f"\n{self.separator}{other}") for other in ' "')
+        # Before the first byte comes, by wrapping around, the line feed that ends the block.
+        if not may_open[data[quotes - 1]].any():  # any quote is then just a letter, as in 5"
             after = line + int(np.count_nonzero(data == _LINE_FEED))
             return len(block), range(line, after), after
-        quotes = np.flatnonzero(data == _QUOTE)
-        may_border = np.zeros(256, bool)
-        may_border[[_QUOTE, _LINE_FEED, ord(self.separator)]] = True
-        # Before the first byte comes, by wrapping around, the line feed that ends the block.
         if not (may_border[data[quotes[::2] - 1]].all() and may_border[data[quotes[1::2] + 1]].all()):
             return None
         feeds = np.flatnonzero(data == _LINE_FEED)
@@ -144,11 +144,14 @@ class Splitter:
         for line, cells, _ in found:
             if len(cells) < self.width:
                 short.append(line)
-            elif any(cell.strip() for cell in cells[self.width :]):
+            elif "".join(cells[self.width :]).strip():
                 message = f"the row has {len(cells):,} cells, but the header names {counted(self.width, 'column')}"
                 help = "put quotes around a cell that holds the separator, or pass `--separator` or `--header-row`"
                 raise self.file.error(message, help, line)
         return Part(text_sheet([r.cells for r in found], [r.line for r in found], self.width), tuple(short))
 
 
-_QUOTING = 'close it, or write a quote that is part of the text as "" inside a quoted cell'
+def _byte_set(letters: str) -> Mask:
+    members = np.zeros(256, bool)
+    members[list(letters.encode())] = True
+    return members

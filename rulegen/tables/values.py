@@ -1,8 +1,10 @@
 """Python objects and the many Arrow types, reduced to text, numbers, booleans and dates."""
 
+import contextlib
 import datetime
 import decimal
 import math
+import numbers
 from typing import Any
 
 import numpy as np
@@ -36,23 +38,21 @@ def text_of(value: Any) -> str | None:
 
 def from_values(values: Any) -> pa.Array:
     """Python objects as an array of one type. A mixture of types becomes text."""
-    try:
+    with contextlib.suppress(pa.ArrowException, TypeError):
         return pa.array(values, pa.string(), from_pandas=True)
-    except (pa.ArrowException, TypeError):
-        texts = [text_of(value) for value in values]
-    known = [None if text is None else value for value, text in zip(values, texts, strict=True)]
-    kinds = set(map(type, known)) - {type(None)}
-
-    def all_are(*bases: type) -> bool:
-        return all(issubclass(kind, bases) for kind in kinds)
-
-    if all_are(bool, np.bool_):
-        return pa.array(known, pa.bool_())
-    if all_are(int, np.integer) and bool not in kinds and all(abs(int(value or 0)) < 2**63 for value in known):
-        return pa.array(known, pa.int64())
-    if all_are(int, np.integer, float, np.floating, decimal.Decimal) and not all_are(int) and bool not in kinds:
-        return pa.array(texts, pa.string()).cast(pa.float64())
-    return pa.array(texts, pa.string())
+    if set(map(type, values)) <= {int, float, type(None)}:
+        with contextlib.suppress(pa.ArrowException, OverflowError):
+            return pa.array(values)
+    texts = [text_of(value) for value in values]
+    kinds = {type(value) for value, text in zip(values, texts, strict=True) if text is not None}
+    cells = pa.array(texts, pa.string())
+    if kinds <= {bool, np.bool_}:
+        return cells.cast(pa.bool_())
+    if bool not in kinds and all(issubclass(kind, numbers.Real | decimal.Decimal) for kind in kinds):
+        with contextlib.suppress(pa.ArrowInvalid):  # whole numbers too large for 64 bits stay text
+            is_whole = all(issubclass(kind, numbers.Integral) for kind in kinds)
+            return cells.cast(pa.int64() if is_whole else pa.float64())
+    return cells
 
 
 def from_objects(objects: NDArray[np.object_]) -> pa.Array:

@@ -57,7 +57,7 @@ def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
         raise file.error(f"the workbook has no sheet `{chosen}`", did_you_mean(str(chosen), book.sheet_names))
     best: tuple[str, list[list[Any]]] = ("", [])
     for name in visible if chosen is None else [chosen]:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = _values(book, name, has_merges=all(member.filename != "content.xml" for member in file.members))
         is_table = sum(len(row) - row.count("") > 1 for row in rows[:HEAD_ROWS]) > 1
         if is_table or not best[1]:
             best = name, rows
@@ -66,6 +66,17 @@ def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
     name, rows = best
     notes = [f"read the sheet `{name}`, one of {len(visible)}; `--sheet` chooses another"]
     return [[text_of(cell) or "" for cell in row] for row in rows], notes * (chosen is None and len(visible) > 1)
+
+
+def _values(book: python_calamine.CalamineWorkbook, name: str, has_merges: bool) -> list[list[Any]]:
+    """A cell that is merged downward holds for each of its rows. The library cannot tell that in OpenDocument."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _refuse_vast_sheets(file: File) -> None:

@@ -247,3 +247,11 @@ def test_json_records_may_change_their_keys_and_types(small_blocks):
     dataset = typed("\n".join(map(json.dumps, rows)), "y")
     assert cells(dataset.table.columns["x"]) == [1] * 50 + [2.5] * 50 + [None]
     assert cells(dataset.table.columns["late"]) == [None] * 100 + [True]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    book = openpyxl.Workbook()
+    for row in [["region", "y"], ["north", 1], [None, 2], ["south", 1], [None, 2]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    assert cells(typed(written(book.save)).features[0]) == ["north", "north", "south", None]
