@@ -23,15 +23,13 @@ class Candidate:
     verdict: str
 
 
-def empty_log(room: int = MOST_CANDIDATES + 1) -> Log:
-    log = Log(np.zeros(room, SPLIT), np.zeros((room, 4), np.uint64))
-    log.tests["column"] = -1
-    return log
+def empty_log(room: int = MOST_CANDIDATES) -> Log:
+    return Log(np.zeros(room, SPLIT), np.zeros((room, 4), np.uint64), np.zeros(1, np.int64))
 
 
 def read_log(log: Log, tree: Tree, options: TreeOptions) -> tuple[Candidate, ...]:
     """The candidates, with the nodes in reading order."""
-    entries = np.flatnonzero(log.tests["column"] >= 0).tolist()
+    entries = range(log.count[0])
     if len(entries) > MOST_CANDIDATES:
         raise RulegenError(
             f"there are more than {MOST_CANDIDATES:,} candidate tests to show",
@@ -40,8 +38,8 @@ def read_log(log: Log, tree: Tree, options: TreeOptions) -> tuple[Candidate, ...
     by_node = {node: list(group) for node, group in itertools.groupby(entries, log.tests["node"].tolist().__getitem__)}
     candidates = []
     for node, _ in tree.descend():
-        found = Log(*(array[by_node.get(node, [])] for array in log))
-        for test, members, verdict in zip(*found, _verdicts(found, tree, node, options), strict=True):
+        tests, subsets = log.tests[by_node.get(node, [])], log.members[by_node.get(node, [])]
+        for test, members, verdict in zip(tests, subsets, _verdicts(tests, subsets, tree, node, options), strict=True):
             figures = _figures(test, tree.nodes.records[node], options)
             candidates.append(Candidate(node, _text(test, members, tree), figures, verdict))
     return tuple(candidates)
@@ -71,9 +69,9 @@ def _figures(test: Record, node: Record, options: TreeOptions) -> dict[str, floa
     return {"squared error": left * float(node["weight"]), "fall in variance": gain}
 
 
-def _verdicts(found: Log, tree: Tree, index: int, options: TreeOptions) -> list[str]:
+def _verdicts(tests: Records, subsets: Records, tree: Tree, index: int, options: TreeOptions) -> list[str]:
     """Marks the chosen test, and under the gain ratio says why a test of a higher ratio lost."""
-    tests, node = found.tests, tree.nodes.records[index]
+    node = tree.nodes.records[index]
     verdicts = np.full(len(tests), "", object)
     if options.criterion == "gain_ratio" and len(tests):
         bests = []
@@ -86,7 +84,7 @@ def _verdicts(found: Log, tree: Tree, index: int, options: TreeOptions) -> list[
             verdicts[np.compress(gains < gains.mean() - TIE, bests)] = "below average gain"
     is_chosen = (tests["column"] == node["column"]) & (tests["kind"] == node["kind"])
     if node["kind"] == SUBSET:
-        is_chosen &= (found.members == tree.nodes.members[index]).all(axis=1)
+        is_chosen &= (subsets == tree.nodes.members[index]).all(axis=1)
     elif node["kind"] != MULTIWAY:
         is_chosen &= tests["cut"] == node["cut"]
     if node["kind"] == THRESHOLD:

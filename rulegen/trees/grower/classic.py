@@ -3,32 +3,32 @@
 import numpy as np
 
 from rulegen.compiled import step
-from rulegen.trees.grower.layout import MISSING, Classic, Ints, Log, Record, Work
+from rulegen.trees.grower.layout import MISSING, Classic, Ints, Log, Record, Scan
 
 
 @step
-def breakpoint_between(classic: Classic, column: int, present: Ints, position: int) -> float:
-    """The first equal-width breakpoint that separates the code at `position` from the next, or else NaN."""
-    if present[position] == MISSING or position + 1 == len(present):
-        return np.inf  # the test is whether the value is missing
+def rule_out_between_breakpoints(classic: Classic, column: int, codes: Ints, start: int, stop: int, scan: Scan) -> None:
+    """Keeps the candidates for which an equal-width breakpoint separates a code from the next, and notes the first."""
     values = classic.values[classic.offsets[column] :]
-    low, high = values[present[int(present[0] == MISSING)]], values[present[-1]]
-    below, above = values[present[position]], values[present[position + 1]]
+    first = int(codes[0] == MISSING)
+    low, high, n_steps = values[codes[first]], values[codes[-1]], classic.breakpoints + 1
     scale = 1.0 if high - low < 1e300 else 2.0**32  # a range, or a multiple of it, can exceed the largest double
     low, span = low / scale, high / scale - low / scale
-    guess = int((below / scale - low) / span * (classic.breakpoints + 1))
-    for number in range(max(1, guess), min(guess + 2, classic.breakpoints) + 1):
-        point = (low + number * span / (classic.breakpoints + 1)) * scale
-        if below <= point < above:
-            return float(point)
-    return np.nan
+    for position in range(max(start, first), min(stop, len(codes) - 1)):
+        below, above = values[codes[position]], values[codes[position + 1]]
+        number, point = max(1, int((below / scale - low) / span * n_steps)), -np.inf
+        while point < below and number < n_steps:
+            point = (low + number * span / n_steps) * scale
+            number += 1
+        scan.thresholds[position] = point
+        if not below <= point < above:
+            scan.purities[position] = -np.inf
 
 
 @step
-def log_candidate(log: Log, work: Work, split: Record) -> int:
+def log_candidate(log: Log, split: Record) -> int:
     """Copies a candidate to the log and returns its position. Once the log is full, its last entry is overwritten."""
-    progress = work.progress[0]
-    position = min(int(progress.n_logged), len(log.tests) - 1)
-    progress.n_logged += 1
+    position = min(int(log.count[0]), len(log.tests) - 1)
+    log.count[0] += 1
     log.tests[position] = split
     return position

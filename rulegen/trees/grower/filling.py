@@ -5,18 +5,18 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes, Floats
-from rulegen.trees.grower.layout import MISSING, TIE, Classic, Data, Record, Rows, Work
+from rulegen.trees.grower.layout import MISSING, TIE, Branches, Classic, Data, Record, Rows
 
 _NO_CLASS, _MIXED = -1, -2
 
 
 @step
-def fill_gaps(data: Data, work: Work, node: Record, by_class: bool, classic: Classic) -> None:
+def fill_gaps(data: Data, waiting: Rows, branches: Branches, node: Record, by_class: bool, classic: Classic) -> None:
     """Writes a code into each gap of the tested column among the node's rows."""
     start, stop, column = node.start, node.stop, np.int64(node.column)
-    rows = Rows(work.rows.index[start:stop], work.rows.label[start:stop], work.rows.weight[start:stop])
-    codes, filled, similarity = data.codes[column], work.branches.spare.index, work.branches.spare.weight
-    classes, weights = work.branches.sizes, work.branches.shares  # of each code
+    rows = Rows(waiting.index[start:stop], waiting.label[start:stop], waiting.weight[start:stop])
+    codes, filled, similarity = data.codes[column], branches.spare.index, branches.spare.weight
+    classes, weights = branches.sizes, branches.shares  # of each code
     n_codes = data.n_codes[column] if by_class else 0
     for code in range(n_codes):
         classes[code], weights[code] = _NO_CLASS, 0.0

@@ -8,7 +8,19 @@ from numpy.typing import NDArray
 from rulegen.errors import RulegenError
 from rulegen.trees.encoding import Bins, Codes, Encoding, Floats
 from rulegen.trees.grower import layout
-from rulegen.trees.grower.layout import Branches, Classic, Data, Nodes, Rows, Search, Settings, Tally, Work
+from rulegen.trees.grower.layout import (
+    Branches,
+    Classic,
+    Data,
+    Histogram,
+    Nodes,
+    Rows,
+    Scan,
+    Search,
+    Settings,
+    Tally,
+    Work,
+)
 from rulegen.trees.grower.partition import find_leaves
 from rulegen.trees.grower.steering import MODULUS, grow_nodes
 from rulegen.trees.grower.tally import LARGE_NODE
@@ -37,6 +49,7 @@ def grow(
     numbers if `n_classes` is 0, and then the criterion is the variance whatever the settings say.
     """
     settings = Settings(*(kind(value) for kind, value in zip(_TYPES, settings, strict=True)))
+    settings = settings._replace(column_share=min(max(settings.column_share, layout.TIE), 1.0))
     if not n_classes:
         settings = settings._replace(criterion=layout.VARIANCE)
     data, sample = data_for(encoding, targets, n_classes), rows_for(targets, n_classes, weights, rows)
@@ -103,24 +116,17 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
         windows[:, 0] = np.where(sizes, n_sums + sizes.cumsum() - sizes, 0)
         n_sums += int(sizes.sum())
     tally = Tally(
-        sums=np.zeros(n_sums),
-        windows=windows,
-        present=np.empty(most_codes + 1, np.int64),
-        seen=np.zeros(most_codes // 64 + 4, np.uint64),
-        seen_words=np.zeros(most_codes // 4096 + 1, np.uint64),
+        cells=np.zeros(n_sums),
+        seen=np.zeros(most_codes // 64 + most_codes // 4096 + 2, np.uint64),
         slot=np.empty(n_rows, np.uint32),
         deviation=np.empty(0 if n_classes else n_rows),
         slot_of=np.empty(width, np.uint32),
-        total=np.empty(width + 1),
+        total=np.empty(width),
     )
+    histogram = Histogram(np.empty(most_codes, np.int64), np.empty((most_codes, width)), np.empty(most_codes))
+    scan = Scan(np.empty(width), np.zeros(width), np.empty(most_codes), np.empty(most_codes), np.zeros(most_codes))
     search = Search(
-        columns=np.arange(n_columns, dtype=np.int64),
-        best=np.zeros(n_columns, layout.SPLIT),
-        members=np.zeros((n_columns, 4), np.uint64),
-        known=np.empty(width),
-        left=np.empty(width),
-        purities=np.empty(most_codes),
-        left_weights=np.empty(most_codes),
+        np.arange(n_columns, dtype=np.int64), np.zeros(n_columns, layout.SPLIT), np.zeros((n_columns, 4), np.uint64)
     )
     most_branches = max(most_codes, n_rows)
     branches = Branches(
@@ -133,8 +139,8 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
     )
     # Cubing keeps the streams of neighbouring seeds from being multiples of each other.
     random = pow(int(seed) + 1_000_003, 3, MODULUS - 1) + 1
-    progress = np.array([(1, 1, 0, random, 0)], layout.PROGRESS)
-    return Work(rows, tally, search, branches, np.zeros(_FIRST_NODES, np.int64), progress)
+    progress = np.array([(1, 1, random, 0)], layout.PROGRESS)
+    return Work(rows, tally, histogram, scan, search, branches, windows, np.zeros(_FIRST_NODES, np.int64), progress)
 
 
 def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:

@@ -52,7 +52,7 @@ SPLIT = np.dtype(
     align=True,
 )
 
-PROGRESS = np.dtype([(name, np.int64) for name in ("n_nodes", "n_waiting", "n_logged", "random", "rows_needed")])
+PROGRESS = np.dtype([(name, np.int64) for name in ("n_nodes", "n_waiting", "random", "rows_needed")])
 
 
 class Settings(NamedTuple):
@@ -95,31 +95,42 @@ class Rows(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """One column's histogram at one node.
+    """What summing up a node's rows needs.
 
-    A code's sums are the weights of the classes that the node has, or in regression the weight and the weighted
-    deviation from the node's mean.
+    The sums of some rows are the weights of the classes that the node has, or in regression the weighted deviation
+    from the node's mean.
     """
 
-    sums: Floats  # a scratch histogram, all zeros between uses, and then the windows
-    windows: Ints  # for each column: where its lasting histogram is in `sums` (0 if none), and the rows that it holds
-    present: Ints  # the codes that occur, rising
-    seen: NDArray[np.uint64]  # a bit for each code
-    seen_words: NDArray[np.uint64]  # a bit for each word of `seen`
+    cells: Floats  # sums by code: scratch space that is all zeros between uses, and then the windows
+    seen: NDArray[np.uint64]  # a bit for each code, and then one for each word of those
     slot: NDArray[np.uint32]  # for each row, its class among those of the node
-    deviation: Floats  # for each row, in regression
+    deviation: Floats  # for each row in regression, and otherwise empty
     slot_of: NDArray[np.uint32]  # for each class
     total: Floats  # the node's sums
+
+
+class Histogram(NamedTuple):
+    """The codes of one column that occur at one node, each with its sums and its weight."""
+
+    codes: Ints
+    sums: Floats
+    weights: Floats
+
+
+class Scan(NamedTuple):
+    """The binary candidates of one column, by position in its histogram."""
+
+    known: Floats  # the sums of the rows that they divide
+    left: Floats  # running sums
+    purities: Floats
+    left_weights: Floats
+    thresholds: Floats  # equal-width ones
 
 
 class Search(NamedTuple):
     columns: Ints  # in the order of trial
     best: Records  # of SPLIT, for each column
     members: NDArray[np.uint64]  # of each column's best test
-    known: Floats  # the sums of the rows that a test divides
-    left: Floats
-    purities: Floats  # for each candidate of one column
-    left_weights: Floats
 
 
 class Branches(NamedTuple):
@@ -134,8 +145,11 @@ class Branches(NamedTuple):
 class Work(NamedTuple):
     rows: Rows
     tally: Tally
+    histogram: Histogram
+    scan: Scan
     search: Search
     branches: Branches
+    windows: Ints  # for each column: where its lasting cells start (0 if it has none), and the slice that they sum
     waiting: Ints  # a stack of nodes
     progress: Records  # one PROGRESS
 
@@ -145,6 +159,7 @@ class Log(NamedTuple):
 
     tests: Records  # of SPLIT
     members: NDArray[np.uint64]
+    count: Ints  # one number
 
 
 class Classic(NamedTuple):
@@ -159,16 +174,16 @@ class Classic(NamedTuple):
 class Visit(NamedTuple):
     """The node in hand."""
 
-    node: int
     start: int
     stop: int
-    width: int  # sums for each code
+    width: int  # the number of sums
     weight: float
     tie: float
 
 
-class Histogram(NamedTuple):
-    """Where a column's sums start in `Tally.sums`, and how many codes are present."""
+class Known(NamedTuple):
+    """The rows that a column's tests divide, and the length of its histogram."""
 
-    base: int
+    weight: float
+    purity: float
     n_present: int

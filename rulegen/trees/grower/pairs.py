@@ -4,99 +4,83 @@ import numpy as np
 
 from rulegen.compiled import step
 from rulegen.trees.grower.classic import log_candidate
-from rulegen.trees.grower.criterion import purity, weight_of
-from rulegen.trees.grower.layout import GINI, PAIR, TIE, Classic, Data, Nodes, Record, Settings, Visit, Work
+from rulegen.trees.grower.criterion import purity
+from rulegen.trees.grower.layout import GINI, PAIR, TIE, Data, Log, Record, Records, Settings, Visit, Work
 from rulegen.trees.grower.partition import arrange
-from rulegen.trees.grower.tally import cells_of, release, tally_column
+from rulegen.trees.grower.tally import tally_column
 
 
 @step
-def choose_pair(data: Data, settings: Settings, work: Work, nodes: Nodes, visit: Visit, classic: Classic) -> None:
+def choose_pair(data: Data, settings: Settings, work: Work, node: Record, index: int, visit: Visit, log: Log) -> None:
     """Gives the node its test, and leaves its rows grouped by the first column."""
-    node, branches = nodes.records[visit.node], work.branches
-    first, dependency, dispersion, n_blocks = -1, -1.0, 0.0, 0
+    branches, entry = work.branches, work.search.best[0]
+    entry.node, entry.kind = index, PAIR
+    first = second = -1
+    dependency, dispersion, n_blocks, n_groups = -1.0, 0.0, 0, 1
     branches.sizes[0], branches.ends[0] = visit.stop - visit.start, visit.stop
-    for column in range(len(data.n_codes)):
-        pure, scatter, count = _measure(data, settings, work, visit, column, np.int64(1))
-        if count > 1:
-            _log(classic, work, node, visit, column, np.int64(-1), pure, scatter)
-            if pure > dependency + TIE or (pure >= dependency - TIE and scatter < dispersion - TIE):
+    for is_second in range(2):
+        for column in range(len(data.n_codes)):
+            pure, scatter, count, smallest = _measure(data, work, visit, column, n_groups)
+            if count < 2 or smallest < settings.min_leaf - TIE or (is_second and column == first):
+                continue
+            if len(log.tests):
+                entry.column, entry.cut = (first, column) if is_second else (column, -1)
+                entry.score, entry.gain = pure, node.impurity - scatter
+                log_candidate(log, entry)
+            if is_second:
+                if scatter < dispersion - TIE or (scatter <= dispersion + TIE and count < n_blocks):
+                    second, dispersion, n_blocks = column, scatter, count
+            elif pure > dependency + TIE or (pure >= dependency - TIE and scatter < dispersion - TIE):
                 first, dependency, dispersion, n_blocks = column, pure, scatter, count
-    if first < 0:
-        return
-    for row in range(visit.stop - visit.start):
-        branches.of_row[row] = data.codes[first, work.rows.index[visit.start + row]]
-    arrange(work.rows, branches, visit.start, visit.stop, data.n_codes[first])
-    second = -1
-    for column in range(len(data.n_codes)):
-        pure, scatter, count = _measure(data, settings, work, visit, column, data.n_codes[first])
-        if column != first and count:
-            _log(classic, work, node, visit, first, column, pure, scatter)
-            if scatter < dispersion - TIE or (scatter <= dispersion + TIE and count < n_blocks):
-                second, dispersion, n_blocks = column, scatter, count
+        if first < 0:
+            return
+        if not is_second:
+            n_groups = data.n_codes[first]
+            for row in range(visit.stop - visit.start):
+                branches.of_row[row] = data.codes[first, work.rows.index[visit.start + row]]
+            arrange(work.rows, branches, visit.start, visit.stop, n_groups)
     if node.impurity - dispersion >= settings.min_gain - TIE:
         node.column, node.kind, node.cut, node.n_children = first, PAIR, second, n_blocks
 
 
 @step
-def assign_pairs(data: Data, work: Work, nodes: Nodes, index: int) -> None:
-    """Notes each row's branch, and on each future child the codes that lead to it."""
-    node, tally, branches = nodes.records[index], work.tally, work.branches
-    second = np.int64(node.cut if node.cut >= 0 else node.column)
-    branch = 0
-    for code in range(data.n_codes[node.column]):
-        if not branches.sizes[code]:
-            continue
-        block = _block(work, code)
-        histogram = tally_column(data, work.rows, tally, block, second, np.int64(GINI))
-        for position in range(histogram.n_present):
-            child = nodes.records[work.progress[0].n_nodes + branch]
-            child.code, child.second_code = code, tally.present[position] * (node.cut >= 0)
-            branches.of_code[tally.present[position]] = branch
-            branch += 1
-        release(tally, histogram, block.width)
-        for row in range(block.start, block.stop):
-            branches.of_row[row - node.start] = branches.of_code[data.codes[second, work.rows.index[row]]]
-
-
-@step
-def _block(work: Work, group: int) -> Visit:
-    stop = work.branches.ends[group]
-    return Visit(-1, stop - work.branches.sizes[group], stop, len(work.tally.slot_of), 0.0, TIE)
-
-
-@step
-def _measure(
-    data: Data, settings: Settings, work: Work, visit: Visit, column: int, n_groups: int
-) -> tuple[float, float, int]:
-    """Divides each group of rows by a column. Returns the dependency, the dispersion and the number of blocks.
-
-    The number is 0 if a block is under the minimum size.
-    """
-    gini = np.int64(GINI)
+def _measure(data: Data, work: Work, visit: Visit, column: int, n_groups: int) -> tuple[float, float, int, float]:
+    """Divides each group of rows by a column: the dependency, the dispersion, the blocks and the least one's weight."""
+    histogram = work.histogram
     pure = parts = 0.0
     count, smallest = 0, np.inf
     for group in range(n_groups):
-        if not work.branches.sizes[group]:
-            continue
-        block = _block(work, group) if n_groups > 1 else visit
-        histogram = tally_column(data, work.rows, work.tally, block, column, gini)
-        for position in range(histogram.n_present):
-            sums = work.tally.sums[cells_of(work.tally, histogram, block.width, position)]
-            weight, part = weight_of(sums, gini), purity(sums, gini, data.entropies)
+        for position in range(_tally_group(data, work, group, column, visit.width)):
+            weight = histogram.weights[position]
+            part = purity(histogram.sums[position], visit.width, weight, np.int64(GINI), data.entropies)
             pure += weight if part >= weight * (1 - 1e-14) else 0.0
-            parts += part
-            smallest = min(smallest, weight)
-        count += histogram.n_present
-        release(work.tally, histogram, block.width)
-    return pure / visit.weight, 1 - parts / visit.weight, count * (smallest >= settings.min_leaf - TIE)
+            parts, count, smallest = parts + part, count + 1, min(smallest, weight)
+    return pure / visit.weight, 1 - parts / visit.weight, count, smallest
 
 
 @step
-def _log(
-    classic: Classic, work: Work, node: Record, visit: Visit, first: int, second: int, pure: float, scatter: float
-) -> None:
-    if len(classic.log.tests):
-        entry = classic.log.tests[log_candidate(classic.log, work, work.search.best[first])]
-        entry.node, entry.column, entry.kind, entry.cut = visit.node, first, PAIR, second
-        entry.score, entry.gain = pure, node.impurity - scatter
+def _tally_group(data: Data, work: Work, group: int, column: int, width: int) -> int:
+    stop, size, tally = work.branches.ends[group], work.branches.sizes[group], work.tally
+    if not size:
+        return 0
+    for row in range(size):
+        tally.slot[row] = tally.slot_of[work.rows.label[stop - size + row]]
+    block = Visit(stop - size, stop, width, 0.0, TIE)
+    return tally_column(
+        data.codes[column], data.n_codes[column], work.windows[column], work.rows, tally, block, work.histogram
+    )
+
+
+@step
+def assign_pairs(data: Data, work: Work, node: Record, children: Records) -> None:
+    """Notes each row's branch, and on each child the codes that lead to it."""
+    branches, present = work.branches, work.histogram.codes
+    second, width = np.int64(node.cut if node.cut >= 0 else node.column), len(work.tally.slot_of)
+    branch = 0
+    for code in range(data.n_codes[node.column]):
+        for position in range(_tally_group(data, work, code, second, width)):
+            children[branch].code, children[branch].second_code = code, present[position] * (node.cut >= 0)
+            branches.of_code[present[position]] = branch
+            branch += 1
+        for row in range(branches.ends[code] - branches.sizes[code], branches.ends[code]):
+            branches.of_row[row - node.start] = branches.of_code[data.codes[second, work.rows.index[row]]]

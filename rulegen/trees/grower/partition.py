@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
-from rulegen.trees.grower.layout import EQUAL, MISSING, MULTIWAY, THRESHOLD, Branches, Nodes, Record, Rows
+from rulegen.trees.grower.layout import EQUAL, MISSING, MULTIWAY, THRESHOLD, Branches, Ints, Nodes, Record, Rows
 
 
 @step
@@ -20,15 +20,15 @@ def branch_of(node: Record, members: NDArray[np.uint64], code: int) -> int:
 
 
 @step
-def assign_branches(codes: Codes, rows: Rows, branches: Branches, nodes: Nodes, index: int, leave_gaps: bool) -> int:
-    """Notes each row's branch. With `leave_gaps` the rows that lack the value get none, and their number is returned."""
-    node, members = nodes.records[index], nodes.members[index]
-    indices = rows.index[node.start : node.stop]
-    n_gaps = 0
-    for row in range(len(indices)):
-        code = np.int64(codes[indices[row]])
-        is_gap = leave_gaps and code == MISSING
-        branches.of_row[row] = -1 if is_gap else branch_of(node, members, code)
+def assign_branches(
+    codes: Codes, index: Codes, node: Record, members: NDArray[np.uint64], leave_gaps: bool, out: NDArray[np.int32]
+) -> int:
+    """Notes each row's branch. With `leave_gaps`, rows that lack the value get none; their number is returned."""
+    n_gaps, start = 0, np.uint32(node.start)
+    for row in range(start, np.uint32(node.stop)):
+        code = np.int64(codes[index[row]])
+        is_gap = leave_gaps & (code == MISSING)
+        out[row - start] = -1 if is_gap else branch_of(node, members, code)
         n_gaps += is_gap
     return n_gaps
 
@@ -42,17 +42,19 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
     sizes, ends, shares, spare = branches.sizes, branches.ends, branches.shares, branches.spare
     for branch in range(n_branches):
         sizes[branch], shares[branch] = 0, 0.0
-    index, label, weight = rows.index[start:stop], rows.label[start:stop], rows.weight[start:stop]
-    n_gaps, known = 0, 0.0
-    for row in range(len(index)):
-        spare.index[row], spare.label[row], spare.weight[row] = index[row], label[row], weight[row]
-        branch = branches.of_row[row]
-        if branch < 0:
+    n_gaps, n_rows, first = 0, np.uint32(stop - start), np.uint32(start)
+    for row in range(n_rows):
+        at = first + row
+        spare.index[row], spare.label[row], spare.weight[row] = rows.index[at], rows.label[at], rows.weight[at]
+        if branches.of_row[row] < 0:
             n_gaps += 1
         else:
-            sizes[branch] += 1
-            shares[branch] += weight[row]
-            known += weight[row]
+            sizes[np.uint32(branches.of_row[row])] += 1
+    known = 0.0
+    for row in range(np.uint32(n_rows if n_gaps else 0)):
+        if branches.of_row[row] >= 0:
+            shares[branches.of_row[row]] += spare.weight[row]
+            known += spare.weight[row]
     largest = 0
     for branch in range(n_branches):
         sizes[branch] += n_gaps * (sizes[branch] > 0)
@@ -62,22 +64,22 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
             ends[branch] = start
             start += sizes[branch]
     ends[largest] = start
-    for row in range(len(index)):
+    for row in range(n_rows):
         branch = branches.of_row[row]
         if branch >= 0:
-            _append(rows, branches, np.int64(branch), row, 1.0)
+            _append(rows, ends, np.uint32(branch), spare, row, 1.0)
         else:
-            for each in range(n_branches):
+            for each in range(np.uint32(n_branches)):
                 if sizes[each]:
-                    _append(rows, branches, each, row, shares[each] / known)
+                    _append(rows, ends, np.uint32(each), spare, row, shares[each] / known)
     return largest
 
 
 @step
-def _append(rows: Rows, branches: Branches, branch: int, row: int, share: float) -> None:
-    at, spare = np.uintp(branches.ends[branch]), branches.spare
+def _append(rows: Rows, ends: Ints, branch: int, spare: Rows, row: int, share: float) -> None:
+    at = np.uint32(ends[branch])
     rows.index[at], rows.label[at], rows.weight[at] = spare.index[row], spare.label[row], spare.weight[row] * share
-    branches.ends[branch] += 1
+    ends[branch] += 1
 
 
 @kernel

@@ -1,10 +1,11 @@
-"""Finds the best test on one column at one node."""
+"""Finds the best test on one column, from its histogram at one node."""
 
 import numpy as np
 
 from rulegen.compiled import step
-from rulegen.trees.grower.classic import breakpoint_between, log_candidate
-from rulegen.trees.grower.criterion import n_log_n, purity, purity_of_sides, weight_of
+from rulegen.trees.encoding import Codes, Floats
+from rulegen.trees.grower.classic import log_candidate, rule_out_between_breakpoints
+from rulegen.trees.grower.criterion import n_log_n, purity, score_sides
 from rulegen.trees.grower.layout import (
     EQUAL,
     GAIN_RATIO,
@@ -14,229 +15,178 @@ from rulegen.trees.grower.layout import (
     SUBSET,
     THRESHOLD,
     TIE,
-    VARIANCE,
     Classic,
-    Data,
     Histogram,
+    Known,
     Record,
-    Records,
+    Scan,
     Settings,
     Visit,
-    Work,
 )
-from rulegen.trees.grower.tally import cells_of, release, tally_column
 
 
 @step
 def search_column(
-    data: Data, settings: Settings, work: Work, visit: Visit, column: int, classic: Classic | None
-) -> None:
-    """Leaves the test in `work.search.best[column]`, with a gain of minus infinity if there is none."""
-    tally, best = work.tally, work.search.best[column]
-    best.node, best.column, best.gain = visit.node, column, -np.inf
-    histogram = tally_column(data, work.rows, tally, visit, column, settings.criterion)
-    best.has_gaps = has_gaps = tally.present[0] == MISSING
-    first = int(has_gaps and settings.missing != SIDE)  # the missing rows then stay out of the score
-    if histogram.n_present - first > 1:
-        gaps = tally.sums[cells_of(tally, histogram, visit.width, np.int64(0))]
-        for slot in range(visit.width):
-            work.search.known[slot] = tally.total[slot] - first * gaps[slot]
-        if data.ordered[column]:
-            # With SIDE, the missing rows are tried on the right and then on the left.
-            for start in range(int(has_gaps), first - 1, -1):
-                _try_binary(data, settings, work, visit, histogram, best, np.int64(THRESHOLD), start, classic)
-        elif classic is not None and settings.categories == MULTIWAY:
-            _try_multiway(data, settings, work, visit, histogram, best, first, classic)
-        else:
-            _try_binary(data, settings, work, visit, histogram, best, np.int64(EQUAL), first, classic)
-            if settings.categories == SUBSET and histogram.n_present - first > 3:
-                _order_values(settings, work, visit, histogram, first)
-                _try_binary(data, settings, work, visit, histogram, best, np.int64(SUBSET), first, classic)
-    release(tally, histogram, visit.width)
-
-
-@step
-def _try_binary(
-    data: Data,
-    settings: Settings,
-    work: Work,
-    visit: Visit,
     histogram: Histogram,
+    n_present: int,
+    is_ordered: bool,
+    total: Floats,
+    scan: Scan,
+    visit: Visit,
+    settings: Settings,
+    table: Floats,
     best: Record,
-    kind: int,
-    start: int,
+    members: Codes,
     classic: Classic | None,
 ) -> None:
-    """Tries each present code from `start` on: alone against the rest for EQUAL, else with those before it."""
-    search, present = work.search, work.tally.present
-    known = search.known[: visit.width]
-    known_weight, undivided = weight_of(known, settings.criterion), purity(known, settings.criterion, data.entropies)
-    # After the last code nothing is left to divide off, unless the missing rows wait on the right.
-    stop = histogram.n_present - (kind != EQUAL and (start == 0 or settings.missing != SIDE))
-    _score_prefixes(data, settings.criterion, work, visit.width, histogram, start, stop, kind == EQUAL)
-    chosen, to_beat = -1, undivided + (best.gain + visit.tie) * visit.weight
-    least, most = settings.min_leaf - TIE, known_weight - settings.min_leaf + TIE
-    for position in range(start, stop):
-        left_weight, parts = search.left_weights[position], search.purities[position]
-        if classic is not None:
-            if classic.breakpoints and kind == THRESHOLD:
-                point = breakpoint_between(classic, best.column, present[: histogram.n_present], position)
-                if point != point:
-                    continue
-            is_repeat = kind == THRESHOLD and present[position] == MISSING  # of known against missing
-            if len(classic.log.tests) and least <= left_weight <= most and not is_repeat:
-                at = log_candidate(classic.log, work, best)
-                _describe(data, settings, work, visit, histogram, classic.log.tests[at], kind, start, position, classic)
-                _record_members(
-                    work,
+    """Writes the test to `best` and `members`, or leaves them if there is none."""
+    best.has_gaps = has_gaps = histogram.codes[0] == MISSING
+    first = np.int64(has_gaps & (settings.missing != SIDE))  # the missing rows then stay out of the score
+    if n_present - first < 2:
+        return
+    for slot in range(visit.width):
+        scan.known[slot] = total[slot] - first * histogram.sums[0, slot]
+    weight = visit.weight - first * histogram.weights[0]
+    known = Known(weight, purity(scan.known, visit.width, weight, settings.criterion, table), n_present)
+    if classic is not None and settings.categories == MULTIWAY and not is_ordered:
+        _try_multiway(histogram, first, known, visit, settings, table, best, classic)
+        return
+    # A number tries its missing rows on the right and then on the left; a category single values and then subsets.
+    is_twice = has_gaps & (first == 0) if is_ordered else (settings.categories == SUBSET) & (n_present - first > 3)
+    for attempt in range(1 + is_twice):
+        kind = THRESHOLD if is_ordered else EQUAL + attempt
+        start = has_gaps - attempt if is_ordered else first
+        stop = n_present - ((kind != EQUAL) & (start == first))  # after the last code nothing is left to divide off
+        if kind == SUBSET:
+            _order_values(histogram, scan, first, known, visit.width)
+        score_sides(histogram, scan, start, stop, visit.width, weight, kind == EQUAL, settings.criterion, table)
+        if classic is not None and is_ordered and classic.breakpoints:
+            rule_out_between_breakpoints(classic, best.column, histogram.codes[:n_present], start, stop, scan)
+        chosen, to_beat = np.int64(-1), known.purity + (best.gain + visit.tie) * visit.weight
+        for position in range(np.uint32(start), np.uint32(stop)):
+            parts, left_weight = scan.purities[position], scan.left_weights[position]
+            is_allowed = min(left_weight, weight - left_weight) >= settings.min_leaf - TIE
+            if is_allowed & (parts > to_beat):
+                chosen, to_beat = np.int64(position), parts + visit.tie * visit.weight
+            # The missing rows alone on the left would repeat the known ones alone on the left.
+            if (
+                classic is not None
+                and len(classic.log.tests)
+                and is_allowed
+                and parts > -np.inf
+                and (position or not (is_ordered and has_gaps))
+            ):
+                at = log_candidate(classic.log, best)
+                _describe(
                     histogram,
+                    scan,
+                    kind,
+                    start,
+                    np.int64(position),
+                    known,
+                    visit,
+                    settings,
+                    table,
                     classic.log.tests[at],
                     classic.log.members[at],
-                    start,
-                    position,
-                    2 * left_weight > known_weight,
                 )
-        if parts > to_beat and least <= left_weight <= most:
-            chosen, to_beat = position, parts + visit.tie * visit.weight
-    if chosen >= 0:
-        _describe(data, settings, work, visit, histogram, best, kind, start, chosen, classic)
-        _record_members(
-            work,
-            histogram,
-            best,
-            search.members[best.column],
-            start,
-            chosen,
-            2 * search.left_weights[chosen] > known_weight,
-        )
-
-
-@step
-def _score_prefixes(
-    data: Data, criterion: int, work: Work, width: int, histogram: Histogram, start: int, stop: int, alone: bool
-) -> None:
-    search = work.search
-    left, known = search.left[:width], search.known[:width]
-    for position in range(start, stop):
-        sums = work.tally.sums[cells_of(work.tally, histogram, width, position)]
-        for slot in range(width):
-            left[slot] = sums[slot] + (0.0 if alone or position == start else left[slot])
-        search.purities[position], search.left_weights[position] = purity_of_sides(
-            left, known, criterion, data.entropies
-        )
+        if chosen >= 0:
+            _describe(histogram, scan, kind, start, chosen, known, visit, settings, table, best, members)
 
 
 @step
 def _describe(
-    data: Data,
-    settings: Settings,
-    work: Work,
-    visit: Visit,
     histogram: Histogram,
-    split: Record,
+    scan: Scan,
     kind: int,
     start: int,
     position: int,
-    classic: Classic | None,
+    known: Known,
+    visit: Visit,
+    settings: Settings,
+    table: Floats,
+    split: Record,
+    members: Codes,
 ) -> None:
-    """Writes the binary candidate at `position` into `split`."""
-    present, known = work.tally.present, work.search.known[: visit.width]
-    known_weight, left_weight = weight_of(known, settings.criterion), work.search.left_weights[position]
-    split.kind, split.cut = kind, present[position]
-    split.above = present[position + 1] if position + 1 < histogram.n_present else MISSING
-    if kind == THRESHOLD:
-        # Where the node has no missing rows to decide it, later ones follow the majority.
-        split.missing_left = start == 0 if split.has_gaps else 2 * left_weight > known_weight
-        if classic is not None and classic.breakpoints:
-            split.threshold = breakpoint_between(classic, split.column, present[: histogram.n_present], position)
-    sizes = 0.0
+    """Writes out the binary candidate at a position. Values that the node has not seen follow the heavier side."""
+    left_weight = scan.left_weights[position]
+    is_heavier = 2 * left_weight > known.weight
+    split.kind, split.cut, split.threshold = kind, histogram.codes[position], scan.thresholds[position]
+    split.above = histogram.codes[position + 1] if position + 1 < known.n_present else MISSING
+    split.missing_left = start == 0 if split.has_gaps else is_heavier
+    if kind != THRESHOLD:
+        members[0] = members[1] = members[2] = members[3] = 0
+        start, stop = position if kind == EQUAL else start, position + 1
+        if kind == SUBSET and is_heavier:
+            start, stop = stop, known.n_present
+        for member in range(start, stop):
+            code = histogram.codes[member]
+            members[code >> 6 & 3] |= np.uint64(code < 256) << np.uint64(code & 63)
+        split.missing_left = members[0] & np.uint64(1)
+    split.gain = split.score = (scan.purities[position] - known.purity) / visit.weight
     if settings.criterion == GAIN_RATIO:
-        sizes = n_log_n(left_weight, data.entropies) + n_log_n(known_weight - left_weight, data.entropies)
-    _set_scores(data, settings, work, visit, split, work.search.purities[position], sizes)
+        _set_ratio(split, n_log_n(left_weight, table) + n_log_n(known.weight - left_weight, table), known, visit, table)
 
 
 @step
-def _set_scores(
-    data: Data, settings: Settings, work: Work, visit: Visit, split: Record, parts: float, sizes: float
-) -> None:
-    """`parts` is the branches' purity, and `sizes` the sum of n log n over their weights."""
-    known = work.search.known[: visit.width]
-    split.gain = split.score = (parts - purity(known, settings.criterion, data.entropies)) / visit.weight
-    if settings.criterion == GAIN_RATIO:
-        gaps = n_log_n(visit.weight - weight_of(known, settings.criterion), data.entropies)
-        split.information = (n_log_n(visit.weight, data.entropies) - sizes - gaps) / visit.weight
-        split.score = split.gain / split.information if split.information > TIE else 0.0
+def _set_ratio(split: Record, sizes: float, known: Known, visit: Visit, table: Floats) -> None:
+    """`sizes` is the sum of n log n over the branches' weights. The missing rows are one more part."""
+    split.information = (
+        n_log_n(visit.weight, table) - sizes - n_log_n(visit.weight - known.weight, table)
+    ) / visit.weight
+    split.score = split.gain / split.information if split.information > TIE else 0.0
 
 
 @step
-def _record_members(
-    work: Work, histogram: Histogram, best: Record, members: Records, start: int, chosen: int, is_heavier: bool
-) -> None:
-    """A subset names its lighter side, so that values which the node has not seen follow the majority."""
-    if best.kind == THRESHOLD:
-        return
-    stop = chosen + 1
-    for word in range(len(members)):
-        members[word] = 0
-    if best.kind == EQUAL:
-        start = chosen
-    elif is_heavier:
-        start, stop = stop, histogram.n_present
-    for position in range(start, stop):
-        code = work.tally.present[position]
-        if code < 64 * len(members):
-            members[code >> 6] |= np.uint64(1) << np.uint64(code & 63)
-    best.missing_left = members[0] & np.uint64(1)
-
-
-@step
-def _order_values(settings: Settings, work: Work, visit: Visit, histogram: Histogram, first: int) -> None:
-    """Sorts the present codes so that a good subset is a prefix.
+def _order_values(histogram: Histogram, scan: Scan, first: int, known: Known, width: int) -> None:
+    """Sorts the histogram so that a good subset is a prefix. The scan holds the scores of the single values.
 
     Each value's class shares are projected on the direction in which the best single value departs from the node.
     With two classes, as with means in regression, the best subset is then certain to be a prefix (Breiman et al.).
     """
-    tally, keys, direction = work.tally, work.search.purities, work.search.left[: visit.width]
+    sums, weights, keys, direction = histogram.sums, histogram.weights, scan.purities, scan.left
     leader = first
-    for position in range(first, histogram.n_present):
+    for position in range(first, known.n_present):
         leader = position if keys[position] > keys[leader] else leader
-    sums = tally.sums[cells_of(tally, histogram, visit.width, leader)]
-    for slot in range(visit.width):
-        direction[slot] = sums[slot] / work.search.left_weights[leader] - tally.total[slot] / visit.weight
-    if settings.criterion == VARIANCE or visit.width == 2:
-        direction[0], direction[1] = 0.0, 1.0
-    for position in range(first, histogram.n_present):
-        sums, code, key = tally.sums[cells_of(tally, histogram, visit.width, position)], tally.present[position], 0.0
-        for slot in range(visit.width):
-            key += direction[slot] * sums[slot]
-        key /= work.search.left_weights[position]
-        place = position
-        while place > first and keys[place - 1] > key:
-            keys[place], tally.present[place] = keys[place - 1], tally.present[place - 1]
-            place -= 1
-        keys[place], tally.present[place] = key, code
+    for slot in range(width):
+        direction[slot] = sums[leader, slot] / weights[leader] - scan.known[slot] / known.weight
+    for position in range(first, known.n_present):
+        key = 0.0
+        for slot in range(width):
+            key += direction[slot] * sums[position, slot]
+        keys[position] = key / weights[position]
+    for position in range(first, known.n_present):  # a selection sort moves each row of sums only once
+        least = position
+        for other in range(position + 1, known.n_present):
+            least = other if keys[other] < keys[least] else least
+        keys[least] = keys[position]
+        weights[position], weights[least] = weights[least], weights[position]
+        histogram.codes[position], histogram.codes[least] = histogram.codes[least], histogram.codes[position]
+        for slot in range(width):
+            sums[position, slot], sums[least, slot] = sums[least, slot], sums[position, slot]
 
 
 @step
 def _try_multiway(
-    data: Data,
-    settings: Settings,
-    work: Work,
-    visit: Visit,
     histogram: Histogram,
-    best: Record,
     first: int,
+    known: Known,
+    visit: Visit,
+    settings: Settings,
+    table: Floats,
+    best: Record,
     classic: Classic,
 ) -> None:
     parts = sizes = 0.0
-    for position in range(first, histogram.n_present):
-        sums = work.tally.sums[cells_of(work.tally, histogram, visit.width, position)]
-        weight = weight_of(sums, settings.criterion)
+    for position in range(first, known.n_present):
+        weight = histogram.weights[position]
         if weight < settings.min_leaf - TIE:
             return
-        parts += purity(sums, settings.criterion, data.entropies)
-        sizes += n_log_n(weight, data.entropies)
+        parts += purity(histogram.sums[position], visit.width, weight, settings.criterion, table)
+        sizes += n_log_n(weight, table)
     best.kind = MULTIWAY
-    _set_scores(data, settings, work, visit, best, parts, sizes)
+    best.gain = best.score = (parts - known.purity) / visit.weight
+    if settings.criterion == GAIN_RATIO:
+        _set_ratio(best, sizes, known, visit, table)
     if len(classic.log.tests):
-        log_candidate(classic.log, work, best)
+        log_candidate(classic.log, best)

@@ -1,8 +1,12 @@
-"""The loop that grows a tree: take a waiting node, choose its test, divide its rows."""
+"""The loop that grows a tree: take a waiting node, choose its test, divide its rows.
+
+numba optimises a function again inside each of its callers, so the calls here are kept shallow.
+"""
 
 import numpy as np
 
 from rulegen.compiled import kernel, step
+from rulegen.trees.encoding import Codes
 from rulegen.trees.grower.filling import fill_gaps
 from rulegen.trees.grower.layout import (
     FILL,
@@ -11,17 +15,21 @@ from rulegen.trees.grower.layout import (
     SIDE,
     TIE,
     VARIANCE,
+    Branches,
     Classic,
     Data,
+    Ints,
     Nodes,
+    Record,
+    Records,
+    Search,
     Settings,
-    Visit,
     Work,
 )
 from rulegen.trees.grower.pairs import assign_pairs, choose_pair
 from rulegen.trees.grower.partition import arrange, assign_branches
 from rulegen.trees.grower.search import search_column
-from rulegen.trees.grower.tally import summarise_classes, summarise_numbers
+from rulegen.trees.grower.tally import summarise_classes, summarise_numbers, tally_column
 
 # Park and Miller's generator, which is ample for drawing columns.
 MODULUS, _MULTIPLIER = 2**31 - 1, 48271
@@ -30,93 +38,121 @@ MODULUS, _MULTIPLIER = 2**31 - 1, 48271
 @kernel
 def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic: Classic | None) -> bool:
     """Grows depth first. Returns False when `nodes` or `work.rows` must be enlarged before it can go on."""
+    rows, tally, histogram, scan, search, branches, windows, waiting, _ = work
     progress = work.progress[0]
     while progress.n_waiting:
-        index = work.waiting[progress.n_waiting - 1]
-        node = nodes.records[index]
+        index = waiting[progress.n_waiting - 1]
+        node, members = nodes.records[index], nodes.members[index]
         if node.column < 0:  # otherwise the test was chosen before room ran out
             if settings.criterion == VARIANCE:
-                visit = summarise_numbers(data, work.rows, work.tally, nodes, index)
+                visit = summarise_numbers(rows, tally, node, nodes.values[index], data.numbers)
             else:
-                visit = summarise_classes(data, work.rows, work.tally, nodes, index, settings.criterion)
-            if (
-                node.impurity > 0
-                and node.impurity >= settings.min_impurity - visit.tie
-                and node.depth < settings.max_depth
-                and node.weight >= max(settings.min_split, 2 * settings.min_leaf) - TIE
-            ):
-                if classic is not None and settings.categories == PAIR:
-                    choose_pair(data, settings, work, nodes, visit, classic)
-                else:
-                    _choose_test(data, settings, work, nodes, visit, classic)
+                visit = summarise_classes(rows, tally, node, nodes.values[index], settings.criterion, data.entropies)
+            may_split = _may_split(node, settings, visit.tie)
+            if classic is not None and may_split and settings.categories == PAIR:
+                choose_pair(data, settings, work, node, index, visit, classic.log)
+            elif may_split:
+                n_tried = n_candidates = np.int64(0)
+                while n_tried < (settings.column_share if n_candidates else 1) * len(search.columns):
+                    column = _draw(search.columns, n_tried, progress) if settings.column_share < 1 else n_tried
+                    best = search.best[column]
+                    best.node, best.column, best.gain = index, column, -np.inf
+                    n_present = tally_column(
+                        data.codes[column], data.n_codes[column], windows[column], rows, tally, visit, histogram
+                    )
+                    search_column(
+                        histogram,
+                        n_present,
+                        data.ordered[column],
+                        tally.total,
+                        scan,
+                        visit,
+                        settings,
+                        data.entropies,
+                        best,
+                        search.members[column],
+                        classic,
+                    )
+                    n_tried, n_candidates = n_tried + 1, n_candidates + (best.gain > -np.inf)
+                _adopt_best(search, n_tried, settings, visit.tie, data.n_codes, node, members)
         if node.column < 0:
             progress.n_waiting -= 1
-        elif not _divide(data, settings, work, nodes, index, classic):
+            continue
+        if progress.n_nodes + node.n_children > len(nodes.records):
             return False
+        if classic is not None and node.has_gaps and settings.missing >= FILL:
+            by_class = settings.missing == FILL and node.kind == MULTIWAY and settings.criterion != VARIANCE
+            fill_gaps(data, rows, branches, node, by_class, classic)
+        n_gaps = 0
+        if classic is not None and node.kind == PAIR:
+            assign_pairs(data, work, node, nodes.records[progress.n_nodes :])
+        else:
+            n_gaps = assign_branches(
+                data.codes[node.column], rows.index, node, members, settings.missing != SIDE, branches.of_row
+            )
+        progress.rows_needed = node.stop + n_gaps * (min(node.n_children, node.stop - node.start - n_gaps) - 1)
+        if progress.rows_needed > len(rows.index):
+            return False
+        largest = arrange(rows, branches, node.start, node.stop, np.int64(node.n_children))
+        _add_children(nodes.records, index, branches, largest, waiting, progress)
     return True
 
 
 @step
-def _choose_test(
-    data: Data, settings: Settings, work: Work, nodes: Nodes, visit: Visit, classic: Classic | None
+def _may_split(node: Record, settings: Settings, tie: float) -> bool:
+    is_mixed = (node.impurity > 0) & (node.impurity >= settings.min_impurity - tie)
+    is_large = (node.weight >= settings.min_split - TIE) & (node.weight >= 2 * settings.min_leaf - TIE)
+    return bool(is_mixed & is_large & (node.depth < settings.max_depth))
+
+
+@step
+def _draw(columns: Ints, n_drawn: int, progress: Record) -> int:
+    """One step of a shuffle."""
+    progress.random = progress.random * _MULTIPLIER % MODULUS
+    drawn = n_drawn + (progress.random * (len(columns) - n_drawn) >> 31)
+    columns[n_drawn], columns[drawn] = columns[drawn], columns[n_drawn]
+    return int(columns[n_drawn])
+
+
+@step
+def _adopt_best(
+    search: Search, n_tried: int, settings: Settings, tie: float, n_codes: Ints, node: Record, members: Codes
 ) -> None:
     """Gives the node the best test of the columns tried, the earliest of equals, if that is good enough."""
-    columns, splits, progress = work.search.columns, work.search.best, work.progress[0]
-    n_tried = n_candidates = 0
-    total_gain = 0.0
-    while n_tried < len(columns) and (n_tried < settings.column_share * len(columns) or n_candidates == 0):
-        if settings.column_share < 1:
-            progress.random = progress.random * _MULTIPLIER % MODULUS
-            drawn = n_tried + (progress.random * (len(columns) - n_tried) >> 31)
-            columns[n_tried], columns[drawn] = columns[drawn], columns[n_tried]
-        search_column(data, settings, work, visit, columns[n_tried], classic)
-        if splits[columns[n_tried]].gain > -np.inf:
-            n_candidates += 1
-            total_gain += splits[columns[n_tried]].gain
-        n_tried += 1
-    least_gain = total_gain / n_candidates - visit.tie if settings.gain_filter else -np.inf
-    chosen, to_beat = -1, settings.min_gain - visit.tie
+    total_gain, n_candidates = 0.0, 0
+    for position in range(n_tried * settings.gain_filter):
+        gain = search.best[search.columns[position]].gain
+        if gain > -np.inf:
+            total_gain, n_candidates = total_gain + gain, n_candidates + 1
+    least_gain = total_gain / n_candidates - tie if n_candidates else -np.inf
+    chosen, to_beat = -1, settings.min_gain - tie
     for position in range(n_tried):
-        split = splits[columns[position]]
+        split = search.best[search.columns[position]]
         if split.gain > least_gain and split.score > to_beat:
-            chosen, to_beat = columns[position], split.score + visit.tie
+            chosen, to_beat = search.columns[position], split.score + tie
     if chosen >= 0:
-        node, split = nodes.records[visit.node], splits[chosen]
+        split = search.best[chosen]
         node.column, node.kind, node.cut, node.above = chosen, split.kind, split.cut, split.above
         node.threshold, node.missing_left, node.has_gaps = split.threshold, split.missing_left, split.has_gaps
-        node.n_children = data.n_codes[chosen] - 1 if split.kind == MULTIWAY else 2
-        for word in range(nodes.members.shape[1]):
-            nodes.members[visit.node, word] = work.search.members[chosen, word]
+        node.n_children = n_codes[chosen] - 1 if split.kind == MULTIWAY else 2
+        for word in range(4):
+            members[word] = search.members[chosen, word]
 
 
 @step
-def _divide(data: Data, settings: Settings, work: Work, nodes: Nodes, index: int, classic: Classic | None) -> bool:
-    """Replaces the node on the stack by those of its children that have rows. Returns False if there is no room."""
-    node, progress, branches = nodes.records[index], work.progress[0], work.branches
-    if progress.n_nodes + node.n_children > len(nodes.records):
-        return False
-    if classic is not None and node.has_gaps and settings.missing >= FILL:
-        by_class = settings.missing == FILL and node.kind == MULTIWAY and settings.criterion != VARIANCE
-        fill_gaps(data, work, node, by_class, classic)
-    n_gaps = 0
-    if classic is not None and node.kind == PAIR:
-        assign_pairs(data, work, nodes, index)
-    else:
-        n_gaps = assign_branches(data.codes[node.column], work.rows, branches, nodes, index, settings.missing != SIDE)
-    progress.rows_needed = node.stop + n_gaps * (min(node.n_children, node.stop - node.start - n_gaps) - 1)
-    if progress.rows_needed > len(work.rows.index):
-        return False
-    largest = arrange(work.rows, branches, node.start, node.stop, np.int64(node.n_children))
+def _add_children(
+    records: Records, index: int, branches: Branches, largest: int, waiting: Ints, progress: Record
+) -> None:
+    """Replaces the node on the stack by those of its children that have rows, with the largest on top."""
+    node = records[index]
     node.child = progress.n_nodes
     progress.n_nodes += node.n_children
-    progress.n_waiting -= 1
+    top = progress.n_waiting - 1
     for branch in range(node.n_children):
-        child = nodes.records[node.child + branch]
+        child = records[node.child + branch]
         child.column, child.parent, child.depth = -1, index, node.depth + 1
         child.start, child.stop = branches.ends[branch] - branches.sizes[branch], branches.ends[branch]
-        if branches.sizes[branch] and branch != largest:
-            work.waiting[progress.n_waiting] = node.child + branch
-            progress.n_waiting += 1
-    work.waiting[progress.n_waiting] = node.child + largest
-    progress.n_waiting += 1
-    return True
+        waiting[top] = node.child + branch
+        top += (branches.sizes[branch] > 0) & (branch != largest)
+    waiting[top] = node.child + largest
+    progress.n_waiting = top + 1
