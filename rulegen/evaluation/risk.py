@@ -30,7 +30,7 @@ def squared_loss(actual: ArrayLike, predicted: ArrayLike) -> Floats:
 
 def absolute_loss(actual: ArrayLike, predicted: ArrayLike) -> Floats:
     a, b = _paired(_numbers(actual, "the actual values"), _numbers(predicted, "the predictions"))
-    return np.abs(np.subtract(a, b, dtype=np.float64))
+    return np.asarray(np.abs(a - b))
 
 
 def log_loss(probability: ArrayLike, clip: float = 0.0) -> Floats:

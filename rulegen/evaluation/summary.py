@@ -33,7 +33,7 @@ def of_classes(result: ClassEvaluation) -> str:
 
 def of_numbers(result: RegressionEvaluation) -> str:
     figures = [
-        ("R²", f"{result.r2:.4f}" if abs(result.r2) < 1000 else figure(result.r2), ""),
+        ("R²", score_text(result.r2), ""),
         ("RMSE", figure(result.rmse), f"always {figure(result.mean)}, the mean: {figure(result.baseline_rmse)}"),
         ("MAE", figure(result.mae), ""),
     ]
@@ -43,6 +43,10 @@ def of_numbers(result: RegressionEvaluation) -> str:
     )
     per_rule = table(("rule", "then", "rows", "coverage", "actual mean", "RMSE", "MAE"), rules)
     return "\n\n".join([_heading(result), table((), figures, "<><"), per_rule])
+
+
+def score_text(score: float) -> str:
+    return f"{score:.4f}" if abs(score) < 1000 else figure(score)
 
 
 def span(low: float | None, high: float | None) -> str:

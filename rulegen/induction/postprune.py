@@ -1,5 +1,6 @@
 """Classic rule post-pruning: drop irrelevant conditions, rank the rules, choose a default, and drop needless rules."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.engine.block import Block
-from rulegen.induction.postprune_conditions import KEPT, ROUND, Ints, Rows, covered_rows, eliminate
-from rulegen.induction.postprune_rules import Floats, Indices, Judge, drop_rules
+from rulegen.engine.counts import rounded
+from rulegen.errors import RulegenError
+from rulegen.induction.judge import DIGITS, Floats, Ints, Judge
+from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, Rows, eliminate
+from rulegen.induction.postprune_rules import drop_rules
 from rulegen.induction.select.bitsets import pack
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
@@ -18,35 +22,36 @@ from rulegen.threads import parallel_map
 from rulegen.trees.tree import Path
 
 LEVEL = 0.05
+MOST_LEAVES_TIMES_ROWS = 30_000_000_000  # there is a bit for each
 
-_BITSET_BYTES = 2**27  # paths are taken in batches whose conditions fit in about this much
+_BATCH_BITS = 2**29  # leaves times rows, for the paths whose conditions are in memory at one time
 _PATHS_PER_JOB = 64
 
 
 @dataclass(eq=False)
 class Draft:
-    """A leaf's rule. `record` has a line for each condition of the path, as `eliminate` fills it in."""
+    """A leaf's rule on its way through the stages."""
 
     number: int
     path: Path
     outcome: Outcome
-    record: Floats = field(init=False)
+    record: Floats = field(init=False)  # what `eliminate` found
+    kept: list[int] = field(init=False)  # the remaining conditions, as positions in the path
     twin: int = 0  # the number of an earlier leaf that gives the same rule
     covered: float = 0.0
-    fit: float = 0.0  # the weight that it gets right, or its mean squared error
+    fit: float = 0.0  # the weight that it gets right, or its squared error
     score: float = 0.0
     change: float = 0.0  # in the loss of the list, without this rule
 
     @property
     def conditions(self) -> list[Expr]:
-        rounds = self.record[:, ROUND].tolist()
-        return [test for test, turn in zip(self.path.conditions, rounds, strict=True) if turn == KEPT]
+        return [self.path.conditions[at] for at in self.kept]
 
 
 class Pruned(NamedTuple):
     kept: list[Draft]
     default: Outcome
-    positions: Indices  # of the kept rule, or the default, that decides each row
+    positions: Ints  # of the kept rule, or the default, that decides each row
     # The stages on the way, for the trace.
     drafts: list[Draft]
     ranked: list[Draft]
@@ -55,70 +60,64 @@ class Pruned(NamedTuple):
 
 
 def postprune(dataset: Dataset, paths: Sequence[Path], level: float) -> Pruned:
+    drafts = [Draft(n, path, path.outcome) for n, path in enumerate(paths, 1) if path.weight > 0 and path.conditions]
+    if len(drafts) * dataset.n_rows > MOST_LEAVES_TIMES_ROWS:
+        raise RulegenError(
+            f"{len(drafts):,} leaves times {dataset.n_rows:,} rows is over the limit of {MOST_LEAVES_TIMES_ROWS:,}",
+            help="grow a smaller tree with `--min-leaf` or `--max-depth`, or use `--method select`",
+        )
     judge = Judge.of(dataset)
-    drafts = [
-        Draft(number, path, path.outcome) for number, path in enumerate(paths, 1) if path.weight > 0 and path.conditions
-    ]
-    covers = _generalise(drafts, judge, level)
-    ranked = sorted(covers, key=lambda draft: (-round(draft.score, 9), -round(draft.covered, 9), draft.number))
-    default = _default(judge)
+    covers = np.empty((len(drafts), -(-dataset.n_rows // 64)), np.int64)
+    _generalise(drafts, judge, level, covers)
+    distinct = (at for at, draft in enumerate(drafts) if draft.covered and not draft.twin)
+    ranking = sorted(distinct, key=lambda at: (-round(drafts[at].score, 9), -round(drafts[at].covered, 9)))
+    ranked, default = [drafts[at] for at in ranking], _default(judge)
     answers = judge.answers([*(draft.outcome for draft in ranked), default])
-    order, changes = drop_rules(judge, [covers[draft] for draft in ranked], answers, np.zeros(len(ranked)))
+    order, changes, ranks = drop_rules(judge, covers[ranking], answers, np.zeros(len(ranked)))
     for draft, change in zip(ranked, changes.tolist(), strict=True):
         draft.change = change
-    gone = set(order)
-    kept = [draft for rank, draft in enumerate(ranked) if rank not in gone]
-    positions = np.full(dataset.n_rows, len(kept), np.int32)
-    for position, draft in enumerate(kept):
-        decided = covers[draft][positions.take(covers[draft]) == len(kept)]
-        positions[decided] = position
-        if dataset.is_regression:
-            draft.outcome = _mean(judge, decided)
+    left = np.delete(np.arange(len(ranked)), order)
+    kept, positions = [ranked[rank] for rank in left], left.searchsorted(ranks)
+    if dataset.is_regression:
+        *means, default = _means(judge, positions, [*(draft.outcome for draft in kept), default])
+        for draft, mean in zip(kept, means, strict=True):
+            draft.outcome = mean
     return Pruned(kept, default, positions, drafts, ranked, [ranked[rank] for rank in order], judge)
 
 
-def _generalise(drafts: list[Draft], judge: Judge, level: float) -> dict[Draft, Indices]:
-    """Eliminates conditions, and scores each distinct rule. Gives the rows that those rules match."""
-    dataset, weights = judge.dataset, judge.losses.weights
+def _generalise(drafts: list[Draft], judge: Judge, level: float, covers: Ints) -> None:
+    """Eliminates conditions, finds the rows that each rule then matches, and scores the rules and marks the twins."""
+    dataset, y, weights = judge.dataset, judge.losses.y, judge.losses.weights
     # Weights count as rows. Where they are shares instead, no test could ever be significant.
     evidence = weights / min(1.0, float(weights.mean()))
-    labels = dict(zip(drafts, judge.answers([draft.outcome for draft in drafts]).tolist(), strict=True))
+    countable = () if dataset.weights is not None else dataset.target.levels
+    members = np.array([pack(y == k) for k in range(len(countable))], np.int64).reshape(-1, covers.shape[1])
+    labels = judge.answers([draft.outcome for draft in drafts]).tolist()
     numbers: dict[Expr, int] = {}
     firsts: dict[tuple[frozenset[int], float], Draft] = {}
-    covers: dict[Draft, Indices] = {}
-    size = max(_PATHS_PER_JOB, 4 * _BITSET_BYTES // dataset.n_rows)  # a binary tree has two conditions for each leaf
-    for batch in _slices(drafts, size):
-        tests, positions = _distinct_tests(batch)
-        rows = Rows(_passing(dataset, tests), judge.losses.y, evidence, dataset.is_regression)
-        everywhere = np.array([numbers.setdefault(test, len(numbers)) for test in tests])
 
-        def job(part: Sequence[Draft], rows: Rows = rows, positions: dict[Draft, Ints] = positions) -> None:
-            for draft in part:
-                draft.record = eliminate(rows, positions[draft], labels[draft], level)
+    def job(rows: Rows, places: dict[int, int], part: range) -> None:
+        for at in part:
+            conditions = np.array([places[id(test)] for test in drafts[at].path.conditions])
+            drafts[at].record = eliminate(rows, conditions, labels[at], level, covers[at])
 
-        parallel_map(job, _slices(batch, _PATHS_PER_JOB))
-        for draft in batch:
-            kept = positions[draft][draft.record[:, ROUND] == KEPT]
-            identity = frozenset(everywhere[kept].tolist()), 0.0 if dataset.is_regression else labels[draft]
-            if (first := firsts.setdefault(identity, draft)) is not draft:
-                draft.twin = first.number
-            elif len(cover := covered_rows(rows.passing, kept)):
-                covers[draft] = cover
-                _score(draft, cover, labels[draft], rows, judge)
-    return covers
+    for batch in _slices(range(len(drafts)), max(_PATHS_PER_JOB, _BATCH_BITS // dataset.n_rows)):
+        # Paths share the objects of their common start, and hashing an expression is slow.
+        tests = {id(test): test for at in batch for test in drafts[at].path.conditions}
+        distinct: dict[Expr, int] = {}
+        places = {identity: distinct.setdefault(test, len(distinct)) for identity, test in tests.items()}
+        rows = Rows(_passing(dataset, list(distinct)), members, y, evidence, dataset.is_regression)
+        parallel_map(functools.partial(job, rows, places), _slices(batch, _PATHS_PER_JOB))
+        number_of = [numbers.setdefault(test, len(numbers)) for test in distinct]
+        for at in batch:
+            _score(draft := drafts[at], judge)
+            remaining = frozenset(number_of[places[id(test)]] for test in draft.conditions)
+            first = firsts.setdefault((remaining, 0.0 if dataset.is_regression else labels[at]), draft)
+            draft.twin = 0 if first is draft else first.number
 
 
-def _slices(drafts: Sequence[Draft], size: int) -> Iterator[Sequence[Draft]]:
-    return (drafts[start : start + size] for start in range(0, len(drafts), size))
-
-
-def _distinct_tests(drafts: Sequence[Draft]) -> tuple[list[Expr], dict[Draft, Ints]]:
-    """The distinct conditions, and each path as positions among them."""
-    # Paths share the objects of their common start, and hashing an expression is slow.
-    objects = {id(test): test for draft in drafts for test in draft.path.conditions}
-    distinct: dict[Expr, int] = {}
-    position = {identity: distinct.setdefault(test, len(distinct)) for identity, test in objects.items()}
-    return list(distinct), {draft: np.array([position[id(test)] for test in draft.path.conditions]) for draft in drafts}
+def _slices(whole: range, size: int) -> Iterator[range]:
+    return (whole[start : start + size] for start in range(0, len(whole), size))
 
 
 def _passing(dataset: Dataset, tests: list[Expr]) -> Ints:
@@ -131,28 +130,30 @@ def _passing(dataset: Dataset, tests: list[Expr]) -> Ints:
     return passing
 
 
-def _score(draft: Draft, cover: Indices, label: float, rows: Rows, judge: Judge) -> None:
+def _score(draft: Draft, judge: Judge) -> None:
     """Laplace's estimate of the precision. In regression, two rows of the table's variance join the rule's likewise."""
-    weights, y = rows.weights.take(cover), rows.y.take(cover)
-    draft.covered = float(weights.sum())
-    if rows.is_regression:
-        draft.outcome = _mean(judge, cover)
-        draft.fit = float(np.dot(weights, (y - np.dot(weights, y) / draft.covered) ** 2)) / draft.covered
-        draft.score = 1 - (draft.fit * draft.covered + 2) / (draft.covered + 2)
-    else:
-        draft.fit = float(np.dot(weights, y == label))
-        draft.score = (draft.fit + 1) / (draft.covered + 2)
+    draft.kept = [at for at, turn in enumerate(draft.record[:, ROUND].tolist()) if turn == KEPT]
+    draft.covered, total, squares = draft.record[draft.kept[0], MET : MET + 3].tolist()
+    if not judge.dataset.is_regression:
+        draft.fit, draft.score = total, (total + 1) / (draft.covered + 2)
+    elif draft.covered:
+        draft.outcome = judge.number(total / draft.covered)
+        draft.fit = max(0.0, squares - total * total / draft.covered)
+        draft.score = 1 - (draft.fit + 2) / (draft.covered + 2)
 
 
 def _default(judge: Judge) -> Outcome:
     """The mean, or the heaviest class; of equal ones, the one seen first."""
-    target = judge.dataset.target
     if judge.dataset.is_regression:
-        return _mean(judge, np.arange(len(target.data), dtype=np.int32))
+        return judge.number(0.0)
+    target = judge.dataset.target
     totals = np.bincount(target.data, judge.losses.weights)
-    return target.levels[target.data[(totals >= totals.max() - judge.tie)[target.data].argmax()]]
+    return target.levels[int(target.data[(totals >= totals.max() - judge.tie)[target.data].argmax()])]
 
 
-def _mean(judge: Judge, rows: Indices) -> float:
-    weights = judge.losses.weights.take(rows)
-    return float(f"{np.dot(weights / weights.sum(), judge.dataset.target.data.take(rows)):.15g}")
+def _means(judge: Judge, positions: Ints, outcomes: list[Outcome]) -> list[Outcome]:
+    """The mean of the rows that each rule decides in the end, or its outcome so far if there are none."""
+    weights = judge.losses.weights
+    totals = np.bincount(positions, weights, len(outcomes))
+    means = np.bincount(positions, weights / totals[positions] * judge.dataset.target.data, len(outcomes))
+    return [rounded(mean, DIGITS) if total else old for mean, total, old in zip(means, totals, outcomes, strict=True)]

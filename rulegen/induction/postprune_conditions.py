@@ -8,15 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
+from rulegen.induction.judge import TIE, Floats, Ints
 from rulegen.induction.select.bitsets import count_ones
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-
-_TIE = 1e-9
 _NEGLIGIBLE = 1e-17  # a term this much smaller than a sum of doubles does not change it
 _LARGEST_EXACT = 1e7  # with more weight in every cell, the exact sum is long and the normal curve gives the same
 
@@ -27,77 +23,104 @@ KEPT = -1
 
 
 class Rows(NamedTuple):
-    passing: Ints  # one bitset for each distinct condition
+    passing: Ints  # a bitset for each distinct condition
+    members: Ints  # a bitset for each class if the rows can simply be counted, and otherwise none
     y: Floats  # class positions, or the target
     weights: Floats
     is_regression: bool
 
 
-def eliminate(rows: Rows, conditions: Ints, label: float, level: float) -> Floats:
+def eliminate(rows: Rows, conditions: Ints, label: float, level: float, cover: Ints) -> Floats:
     """Drops the condition with the largest p-value while that exceeds `level`, but never the last one.
 
-    Gives a record for each condition.
+    Gives a record for each condition, and sets `cover` to the rows that meet the remaining ones.
     """
-    record, sums = np.full((len(conditions), _RECORD_SIZE), float(KEPT)), np.zeros((1 + len(conditions), 3))
-    _eliminate(rows, conditions, label, level, record, sums, np.zeros((3, rows.passing.shape[1]), np.int64))
+    size = len(conditions)
+    record, sums = np.full((size, _RECORD_SIZE), float(KEPT)), np.zeros((1 + size, 3))
+    sets = np.empty((size + 2, 2, len(cover)), np.int64)
+    cover[:] = sets[_eliminate(rows, conditions, label, level, record, sums, sets), 0]
     return record
-
-
-def covered_rows(passing: Ints, conditions: Ints) -> NDArray[np.int32]:
-    """The rows that meet all the conditions, of which there is at least one."""
-    rows = np.empty(64 * passing.shape[1], np.int32)
-    return rows[: _list_covered(passing, conditions, rows)].copy()
 
 
 @kernel
 def _eliminate(
     rows: Rows, conditions: Ints, label: float, level: float, record: Floats, sums: Floats, sets: Ints
-) -> None:
-    """`sums[0]` is of the rows that meet every condition, and `sums[1 + i]` of those that fail only condition i."""
-    covered, near, counted = sets[0], sets[1], sets[2]  # the near rows fail at most one condition
-    n_words = len(covered)
+) -> int:
+    """Gives the position of the first remaining condition.
+
+    `sums[0]` is of the rows that meet every condition, and `sums[1 + i]` of those that fail only condition i.
+    `sets[i]` are the rows that fail none, and at most one, of the remaining conditions from i on. Conditions near the
+    root tend to go first, which leaves most of these sets as they are.
+    """
+    size, n_words = len(conditions), sets.shape[2]
+    counted, fresh_words = sets[size + 1, 0], sets[size + 1, 1]
+    for word in range(n_words):
+        sets[size, 0, word] = sets[size, 1, word] = -1
+        counted[word] = 0
     if len(rows.y) % 64:
         counted[n_words - 1] = -1 << len(rows.y) % 64  # the places after the last row
-    for turn in range(len(conditions)):
-        for word in range(n_words):
-            covered[word] = near[word] = -1
-        for at in range(len(conditions)):
+    first = weakest = size
+    for turn in range(size):
+        first = weakest
+        while first < size and record[first, ROUND] != KEPT:
+            first += 1
+        for at in range(weakest - 1, -1, -1):
             if record[at, ROUND] == KEPT:
-                passing = rows.passing[conditions[at]]
-                for word in range(n_words):
-                    near[word] = covered[word] | near[word] & passing[word]
-                    covered[word] &= passing[word]
-        # A row that has been counted stays where it is until the one condition that it fails is dropped.
+                _narrow(sets[first], rows.passing[conditions[at]], sets[at])
+                first = at
+        # A row that has been counted stays in its group until the one condition that it fails is dropped.
+        covered, near, n_fresh = sets[first, 0], sets[first, 1], 0
         for word in range(n_words):
-            fresh = near[word] & ~counted[word]
-            if fresh:
-                counted[word] |= fresh
-                _add(rows, label, word, fresh & covered[word], sums, 0)
-                for at in range(len(conditions)):
-                    failed = fresh & ~rows.passing[conditions[at], word]
-                    if failed and record[at, ROUND] == KEPT:
-                        _add(rows, label, word, failed, sums, 1 + at)
+            fresh_words[n_fresh] = word
+            n_fresh += near[word] & ~counted[word] != 0
+        if turn == 0:
+            _add(rows, label, fresh_words[:n_fresh], covered, counted, counted, sums[0])
+        for at in range(first, size):
+            if record[at, ROUND] == KEPT:
+                _add(rows, label, fresh_words[:n_fresh], near, counted, rows.passing[conditions[at]], sums[1 + at])
+        for word in fresh_words[:n_fresh]:
+            counted[word] |= near[word]
         weakest = _weakest(rows.is_regression, sums, record)
-        if turn == len(conditions) - 1 or record[weakest, P] <= level + _TIE:
-            return
+        if turn == size - 1 or record[weakest, P] <= level + TIE:
+            break
         record[weakest, ROUND] = turn
         for part in range(3):
             sums[0, part] += sums[1 + weakest, part]
+    return first
 
 
 @step
-def _add(rows: Rows, label: float, word: int, bits: int, sums: Floats, entry: int) -> None:
+def _narrow(later: Ints, passing: Ints, out: Ints) -> None:
+    for word in range(len(passing)):
+        out[0, word] = later[0, word] & passing[word]
+    for word in range(len(passing)):
+        out[1, word] = later[0, word] | later[1, word] & passing[word]
+
+
+@step
+def _add(rows: Rows, label: float, words: Ints, among: Ints, counted: Ints, passing: Ints, sums: Floats) -> None:
+    """Adds the rows of `among` that are neither counted nor passing. They all lie in the listed words."""
     weight = total = squares = 0.0
-    while bits:
-        row = 64 * word + count_ones(~bits & (bits - 1))
-        y = rows.y[row] if rows.is_regression else 1.0 * (rows.y[row] == label)
-        weight += rows.weights[row]
-        total += rows.weights[row] * y
-        squares += rows.weights[row] * y * y
-        bits &= bits - 1
-    sums[entry, 0] += weight
-    sums[entry, 1] += total
-    sums[entry, 2] += squares
+    if len(rows.members):
+        members, n_rows, n_members = rows.members[int(label)], 0, 0
+        for word in words.view(np.uint64):
+            bits = among[word] & ~(counted[word] | passing[word])
+            n_rows += count_ones(bits)
+            n_members += count_ones(bits & members[word])
+        weight, total, squares = n_rows, n_members, n_members
+    else:
+        for word in words:
+            bits = among[word] & ~(counted[word] | passing[word])
+            while bits:
+                row = 64 * word + count_ones(~bits & (bits - 1))
+                y = rows.y[row] if rows.is_regression else 1.0 * (rows.y[row] == label)
+                weight += rows.weights[row]
+                total += rows.weights[row] * y
+                squares += rows.weights[row] * y * y
+                bits &= bits - 1
+    sums[0] += weight
+    sums[1] += total
+    sums[2] += squares
 
 
 @step
@@ -117,7 +140,7 @@ def _weakest(is_regression: bool, sums: Floats, record: Floats) -> int:
             record[at, P] = p
             for part in range(3):
                 record[at, MET + part], record[at, UNMET + part] = met[part], unmet[part]
-            if p > largest + _TIE:
+            if p > largest + TIE:
                 weakest, largest = at, p
     return weakest
 
@@ -136,7 +159,7 @@ def _fisher(a: float, b: float, u: float, v: float) -> float:
 
 @step
 def _tail(a: float, b: float, u: float, v: float) -> float:
-    """Sums the tables in which `a` is larger. It stops once the sum is settled, or so large that nothing else counts."""
+    """Sums the tables in which `a` is larger. It stops once the sum is settled, or dwarfs every other."""
     term, total = 1.0, 0.0
     while b > 0 and u > 0 and _NEGLIGIBLE * total < term < 1e100:
         a, v = a + 1, v + 1
@@ -157,17 +180,3 @@ def _contrast(met: Floats, unmet: Floats) -> float:
         return 0.0
     gap = met[1] / met[0] - unmet[1] / unmet[0]
     return float(gap / math.sqrt(scatter / (weight - 1) * (1 / met[0] + 1 / unmet[0])))
-
-
-@kernel
-def _list_covered(passing: Ints, conditions: Ints, rows: NDArray[np.int32]) -> int:
-    count = 0
-    for word in range(passing.shape[1]):
-        bits = -1
-        for condition in conditions:
-            bits &= passing[condition, word]
-        while bits:
-            rows[count] = 64 * word + count_ones(~bits & (bits - 1))
-            bits &= bits - 1
-            count += 1
-    return count

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from rulegen.induction.judge import Judge
 from rulegen.induction.paths import merge_paths
 from rulegen.induction.postprune import Draft, Pruned
 from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, UNMET, P
-from rulegen.induction.postprune_rules import Judge
 from rulegen.induction.trace import Step, Trace, rule_text
 from rulegen.language.expressions import all_of
 from rulegen.language.printer import expr_text
@@ -56,13 +56,13 @@ def _evidence(met: list[float], unmet: list[float], judge: Judge) -> str:
     if not judge.dataset.is_regression:
         cells = (figure(cell) for weight, right in (met, unmet) for cell in (right, weight - right))
         return f"a, b, u, v = {', '.join(cells)}"
-    means = [figure(judge.centre + judge.scale * total / weight if weight else None) for weight, total in (met, unmet)]
+    means = [figure(judge.number(total / weight) if weight else None) for weight, total in (met, unmet)]
     return f"mean {means[0]} of {counted(met[0], 'row')} against {means[1]} of {figure(unmet[0])}"
 
 
 def _standing(draft: Draft, judge: Judge) -> str:
     if judge.dataset.is_regression:
-        found = f"sd {figure(draft.fit**0.5 * judge.scale)} on {counted(draft.covered, 'row')}"
+        found = f"sd {figure((draft.fit / draft.covered) ** 0.5 * judge.scale)} on {counted(draft.covered, 'row')}"
     else:
         found = f"{figure(draft.fit)} right of {figure(draft.covered)}"
     return f"score {draft.score:.6g}; {found}"

@@ -19,7 +19,7 @@ Action = Literal["start", "drop condition", "keep condition", "rank", "drop rule
 
 @dataclass(frozen=True)
 class Step:
-    """`text` is the rule or the condition. `value` is the figure that decided: a p-value, a score or a change in loss."""
+    """`text` is the rule or the condition. `value` decided: a p-value, a score or a change in loss."""
 
     rule: str
     action: Action

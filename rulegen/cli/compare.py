@@ -1,0 +1,47 @@
+"""`rulegen compare`"""
+
+import dataclasses
+import sys
+from typing import Annotated
+
+import typer
+
+from rulegen.cli.common import Data, Json, Output, Weights, note, protect, show
+from rulegen.evaluation.options import ResamplingOptions
+from rulegen.tables.options import ReadOptions
+from rulegen.workflows.compare_options import CompareOptions
+
+
+def command(
+    data: Data,
+    resampling_options: ResamplingOptions,
+    contenders: CompareOptions,
+    reading: ReadOptions,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")
+    ] = None,
+    task: Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: guessed.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")] = None,
+    weights: Weights = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Run algorithms, pruners and rule methods on the same splits, and tabulate error, size, risk and time.
+
+    Every combination of the named algorithms, pruners and methods runs. Without any: each algorithm's tree, and the
+    rules of `postprune` and `select`.
+    """
+    from rulegen.workflows.compare import compare
+
+    protect(output, data)
+    options = dataclasses.asdict(resampling_options) | dataclasses.asdict(contenders) | dataclasses.asdict(reading)
+    progress = _count_fits if sys.stderr.isatty() else None
+    result = compare(data, target, task=task, ignore=ignore or (), weights=weights, progress=progress, **options)
+    for line in result.notes:
+        note(f"note: {line}")
+    show(result, as_json, output)
+
+
+def _count_fits(done: int, total: int) -> None:
+    line = f"fit {done:,} of {total:,}"
+    print(line if done < total else " " * len(line), end="\r", file=sys.stderr, flush=True)

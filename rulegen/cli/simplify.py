@@ -1,0 +1,50 @@
+"""`rulegen simplify`"""
+
+import dataclasses
+import json
+from typing import Annotated, cast
+
+import typer
+
+import rulegen
+from rulegen.cli.colour import put_rules
+from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, note, protect, put
+from rulegen.cli.evaluate import Costs
+from rulegen.tables.options import ReadOptions
+
+
+def command(
+    file: RulesFile,
+    data: Data,
+    reading: ReadOptions,
+    tolerance: Annotated[
+        float, typer.Option(metavar="ERRORS", help="What dropping one condition may add to the errors or the cost.")
+    ] = 0.0,
+    weights: Weights = None,
+    costs: Costs = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Drop the conditions and rules that a table does not need, and say why.
+
+    Order, names, comments and `keep` rules stay. The file itself changes only if -o names it.
+    """
+    from rulegen.evaluation.updating import write_back
+    from rulegen.induction.simplify import Simplification
+
+    protect(output, data, *costs or ())
+    model = rulegen.load(file)
+    simpler = model.simplify(data, tolerance=tolerance, weights=weights, costs=costs, **dataclasses.asdict(reading))
+    trace = cast(Simplification, simpler.trace)
+    if output and output.is_file() and output.samefile(file):
+        write_back(simpler.rules)
+    elif output:
+        simpler.save(output)
+    elif not as_json:
+        put_rules(str(simpler))
+    for line in trace.after.notes:
+        note(f"note: {line}")
+    if as_json:
+        put(json.dumps(trace.to_dict() | {"text": str(simpler)}, indent=2, ensure_ascii=False))
+    else:
+        note(str(trace))

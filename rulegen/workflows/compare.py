@@ -1,0 +1,186 @@
+"""Runs several learners on the same splits of one table."""
+
+from __future__ import annotations
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rulegen.errors import RulegenError
+from rulegen.evaluation import risk
+from rulegen.evaluation.options import ResamplingOptions
+from rulegen.evaluation.resampling import Splits, splits_for
+from rulegen.layout import counted, figure, percent, strict_json, table
+from rulegen.options import pick, reject_unknown
+from rulegen.tables.columns import Dataset
+from rulegen.tables.options import ReadOptions, Source
+from rulegen.tables.training import training_data
+from rulegen.workflows.compare_contenders import Contender, Fit, contenders
+from rulegen.workflows.compare_options import CompareOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Progress = Callable[[int, int], None]  # the fits done, and their total
+
+_LOSSES = {"0-1": risk.zero_one_loss, "squared": risk.squared_loss, "absolute": risk.absolute_loss}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`error`, `sd` and `seconds` (per fit) are over the splits. The rest describes one fit to all the rows."""
+
+    name: str
+    method: str
+    algorithm: str | None
+    prune: str | None
+    error: float
+    sd: float | None
+    size: int
+    conditions: int
+    training_error: float
+    structural_risk: float
+    seconds: float
+    errors: tuple[float, ...] = field(repr=False)  # of each split, in the same order for every contender
+
+
+@dataclass(frozen=True)
+class Comparison:
+    target: str
+    n_rows: int
+    resampling: str
+    n_splits: int
+    loss: str
+    penalty: float
+    results: tuple[Standing, ...]
+    notes: tuple[str, ...] = field(repr=False)
+
+    def best(self, by: str = "error") -> Standing:
+        """The least by `error`, `training_error` or `structural_risk`; of equal ones the smallest, then the first."""
+        risks, sizes = ([getattr(result, name) for result in self.results] for name in (by, "size"))
+        return self.results[risk.select_by_risk(risks, sizes)]
+
+    def __str__(self) -> str:
+        text = percent if self.loss == "0-1" else figure
+        header = "learner", "test error", "sd", "size", "conditions", "training error", "structural risk", "seconds"
+        rows = (
+            (
+                *(r.name, text(r.error), text(r.sd), figure(r.size), figure(r.conditions)),
+                *(text(r.training_error), text(r.structural_risk), f"{r.seconds:.3f}"),
+            )
+            for r in self.results
+        )
+        winners = [
+            ("least test error", self.best().name),
+            ("least training error", self.best("training_error").name),
+            (f"least structural risk (lambda {figure(self.penalty)})", self.best("structural_risk").name),
+        ]
+        heading = f"{self.target}: {self.loss} loss on {counted(self.n_rows, 'row')}, by {self.resampling}"
+        return "\n\n".join([heading, table(header, rows), table((), winners, "<")])
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(map(vars, self.results)).drop(columns="errors")
+
+    def to_dict(self) -> dict[str, Any]:
+        best = {by: self.best(by).name for by in ("error", "training_error", "structural_risk")}
+        return {**strict_json(self), "best": best}
+
+
+def compare(
+    table: Source,
+    target: str | None = None,
+    *,
+    task: str | None = None,
+    ignore: Sequence[str] | str = (),
+    weights: Any = None,
+    splits: Splits | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Tabulates each learner's error, size, structural risk and time. The target is the last column unless named.
+
+    The options are those of `rulegen compare`, such as `algorithm=["id3", "cart"]`, `prune="all"` and `folds=5`.
+    `splits`, from `rulegen.textbook`, take the place of the resampling options.
+    """
+    reject_unknown(options, CompareOptions, ResamplingOptions, ReadOptions)
+    chosen, resampling = pick(CompareOptions, options), pick(ResamplingOptions, options)
+    ignored = [ignore] if isinstance(ignore, str) else ignore
+    dataset = training_data(
+        table, target, task=task, ignore=ignored, weights=weights, options=pick(ReadOptions, options)
+    )
+    if splits is None:
+        splits = splits_for(dataset, resampling, chosen.seed)
+    elif resampling.given() or not isinstance(splits, Splits) or splits.n_rows != dataset.n_rows:
+        message = (
+            f"`splits` must be of the {counted(dataset.n_rows, 'row')} that have a target, with no other resampling"
+        )
+        raise RulegenError(message, help="make them with `k_fold`, `given_folds` or the like from `rulegen.textbook`")
+    loss = chosen.loss or ("squared" if dataset.is_regression else "0-1")
+    if (loss in ("squared", "absolute")) != dataset.is_regression:
+        kind, others = ("a number", "squared or absolute") if dataset.is_regression else ("classes", "0-1 or log")
+        raise RulegenError(
+            f"{loss} loss does not apply to `{dataset.target.name}`, which is {kind}", help=f"use {others}"
+        )
+    trial = _Trial(dataset, splits, loss, chosen.clip)
+    learners, done = contenders(chosen, dataset.is_regression), itertools.count(1)
+    penalty = trial.loss_of_one_row(learners[0]) if chosen.penalty is None else chosen.penalty
+    total = len(learners) * len(splits)
+    results = tuple(
+        trial.run(learner, penalty, lambda: progress and progress(next(done), total)) for learner in learners
+    )
+    notes = dataset.table.notes
+    return Comparison(dataset.target.name, dataset.n_rows, splits.name, len(splits), loss, penalty, results, notes)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    dataset: Dataset
+    splits: Splits
+    loss: str
+    clip: float
+
+    def run(self, contender: Contender, penalty: float, step: Callable[[], object]) -> Standing:
+        whole = contender.fit(self.dataset)  # first, so that no timed fit has to compile
+        errors, seconds = [], []
+        for train, test in self.splits:
+            training = self.dataset.take(train)
+            start = time.perf_counter()
+            fit = contender.fit(training)
+            seconds.append(time.perf_counter() - start)
+            errors.append(self.error(fit, self.dataset.take(test)))
+            step()
+        estimate, training_error = risk.Estimate(tuple(errors)), self.error(whole, self.dataset)
+        return Standing(
+            name=contender.name,
+            method=contender.method,
+            algorithm=contender.algorithm,
+            prune=contender.prune,
+            error=estimate.mean,
+            sd=estimate.sd,
+            size=whole.size,
+            conditions=whole.conditions(),
+            training_error=training_error,
+            structural_risk=risk.structural_risk(training_error, whole.size, penalty),
+            seconds=statistics.fmean(seconds),
+            errors=estimate.per_split,
+        )
+
+    def error(self, fit: Fit, rows: Dataset) -> float:
+        actual = rows.target.data
+        if self.loss == "log":
+            losses = risk.log_loss(fit.estimate(rows.table)[np.arange(len(actual)), actual], self.clip)
+        else:
+            losses = _LOSSES[self.loss](actual, fit.predict(rows.table))
+        return risk.empirical_risk(losses, rows.weights)
+
+    def loss_of_one_row(self, baseline: Contender) -> float:
+        """What one more wrong row adds to the mean loss; in regression, a row as far off as the baseline's are."""
+        unit = self.error(baseline.fit(self.dataset), self.dataset) if self.dataset.is_regression else 1.0
+        return unit / self.dataset.n_rows

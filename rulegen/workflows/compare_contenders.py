@@ -1,0 +1,142 @@
+"""The learners that a comparison runs, each behind the same face."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.engine.run import decide, outcomes
+from rulegen.errors import RulegenError
+from rulegen.induction.learn import learn_rules
+from rulegen.induction.options import LearnOptions
+from rulegen.induction.paths import merge_paths
+from rulegen.language.probabilities import probabilities
+from rulegen.language.program import Program
+from rulegen.language.ruleset import Default, RuleSet
+from rulegen.options import hints
+from rulegen.tables.columns import Dataset, Table
+from rulegen.trees.fit import fit_tree
+from rulegen.trees.options import TreeOptions
+from rulegen.trees.plan import flag, settle
+from rulegen.trees.tree import Tree
+from rulegen.workflows.compare_options import ALL, CHOICES, CompareOptions
+
+BASELINE = "baseline"
+
+_METHOD_OF = {"level": "postprune", "max_rules": "select", "max_conditions": "select"}
+
+
+class Fit(NamedTuple):
+    """`predict` gives class positions or numbers, and `estimate` the probability of each class."""
+
+    size: int  # leaves, or rules with the default
+    conditions: Callable[[], int]
+    predict: Callable[[Table], NDArray[Any]]
+    estimate: Callable[[Table], NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Contender:
+    method: str
+    algorithm: str | None
+    prune: str | None
+    growing: TreeOptions
+    learning: LearnOptions | None = None  # None for a bare tree
+
+    @property
+    def name(self) -> str:
+        tree = f"{self.algorithm} + {self.prune}".removesuffix(" + none")
+        return self.method if self.algorithm is None else tree if self.method == "tree" else f"{tree} + {self.method}"
+
+    def fit(self, dataset: Dataset) -> Fit:
+        if self.learning is None:
+            tree = fit_tree(dataset, self.growing)
+            return Fit(tree.n_leaves, functools.partial(_n_conditions, tree), tree.predict, tree.estimate)
+        rules = learn_rules(dataset, self.learning, self.growing).rules
+        program, answers = Program(rules), outcomes(rules)
+        if not rules.is_regression:
+            position = {label: at for at, label in enumerate(dataset.target.levels)}
+            answers = np.array([position[answer] for answer in answers.tolist()])
+
+        def estimate(table: Table) -> NDArray[Any]:
+            shares = np.zeros((len(answers), len(position)))
+            shares[:, [position[label] for label in rules.classes]] = probabilities(rules)
+            return shares[decide(program, table)]
+
+        return Fit(len(answers), lambda: rules.n_conditions, lambda table: answers[decide(program, table)], estimate)
+
+
+def _n_conditions(tree: Tree) -> int:
+    """Counted on the tree's rules, so that trees and lists are measured alike."""
+    conditions = merge_paths(path.conditions for path in tree.paths())
+    return sum(map(RuleSet((), tree.target.input, (), Default(0)).count_tests, conditions))
+
+
+def contenders(options: CompareOptions, is_regression: bool) -> list[Contender]:
+    """The constant answer, and then every combination that the options name."""
+    given = {name: getattr(options, name) for name in options.given() if name not in CHOICES}
+    details = {name: value for name, value in given.items() if name in hints(TreeOptions) or name in _METHOD_OF}
+    found = [Contender(BASELINE, None, None, TreeOptions(prune="none", max_depth=0))]
+    refusals: dict[str, RulegenError] = {}
+    taken = {"seed"}
+    for method, algorithm, prune in _combinations(options, is_regression):
+        tree = TreeOptions(algorithm, prune, seed=options.seed)
+        own = {name: value for name, value in details.items() if _METHOD_OF.get(name) == method}
+        for name, value in details.items():
+            if refusal := _refusal(method, tree, name, value, is_regression):
+                refusals.setdefault(name, refusal)
+                continue
+            taken.add(name)
+            tree = tree if name in own else dataclasses.replace(tree, **{name: value})
+        learning = None if method == "tree" else LearnOptions(method=method, **own)
+        found.append(Contender(method, algorithm, prune, tree, learning))
+    for name in details:
+        if name not in taken:
+            raise refusals[name]
+    return found
+
+
+def _combinations(options: CompareOptions, is_regression: bool) -> list[tuple[Any, Any, Any]]:
+    """What `all` stands for is passed over where it cannot apply. What is named must apply."""
+    if not (options.algorithm or options.prune or options.method):
+        trees = dataclasses.replace(options, algorithm=(ALL,))
+        rules = dataclasses.replace(options, method=("postprune", "select"))
+        return _combinations(trees, is_regression) + _combinations(rules, is_regression)
+    named: dict[str, Any] = {name: getattr(options, name) for name in CHOICES}
+    named |= {name: choices for name, choices in CHOICES.items() if ALL in named[name]}
+    algorithms, pruners, methods = named.values()
+    if methods == ("select",) and (algorithms or pruners):
+        raise RulegenError("`--method select` takes no `--algorithm` or `--prune`", help="add `--method tree`")
+    trees_found, refusals = [], []
+    for algorithm, prune in itertools.product(algorithms or [None], pruners or [None]):
+        try:
+            settled = settle(TreeOptions(algorithm, prune), is_regression)
+            trees_found.append((settled.algorithm, settled.prune))
+        except RulegenError as error:
+            refusals.append(error)
+    if refusals and not (trees_found and ALL in (*options.algorithm, *options.prune)):
+        raise refusals[0]
+    return [
+        (method, *tree)
+        for method in methods or ["tree"]
+        for tree in ([(None, None)] if method == "select" else trees_found)
+    ]
+
+
+def _refusal(method: str, tree: TreeOptions, name: str, value: Any, is_regression: bool) -> RulegenError | None:
+    if name in _METHOD_OF:
+        return (
+            None if _METHOD_OF[name] == method else RulegenError(f"`{flag(name)}` needs `--method {_METHOD_OF[name]}`")
+        )
+    if method == "select":
+        return RulegenError(f"`{flag(name)}` does not apply to `--method select`")
+    try:
+        settle(dataclasses.replace(tree, **{name: value}), is_regression)
+    except RulegenError as error:
+        return error
+    return None

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import rulegen
+from rulegen.induction.classic import classic_rules, path_rules
+from rulegen.induction.paths import merge_paths
+from rulegen.language import expressions as ex
+from rulegen.language.printer import expr_text
+from rulegen.tables.training import training_data
+from rulegen.trees.fit import fit_tree
+from rulegen.trees.options import TreeOptions
+from tests.classic.naive import random_table
+
+TREES = [
+    {"algorithm": "id3"},
+    {"algorithm": "c45"},
+    {"algorithm": "cart", "prune": "none"},
+    {"algorithm": "cart", "prune": "rep", "subsets": True},
+    {"algorithm": "multivariate"},
+]
+
+
+@pytest.mark.parametrize(("options", "regression"), [*((options, False) for options in TREES), (TREES[2], True)])
+def test_the_reloaded_rules_give_the_answer_of_the_tree(options, regression):
+    frame = random_table(0, 600, regression=regression)
+    dataset = training_data(frame, "y")
+    training = dataset.take(slice(300))
+    tree = fit_tree(training, TreeOptions(**options))
+    model = rulegen.parse(str(rulegen.Model(path_rules(training, tree))))
+    expected = tree.predict(dataset.table)
+    expected = expected if regression else np.array(dataset.target.levels)[expected]
+    # A binary tree names the side of each gap that it saw.
+    rows = frame.notna().all(axis=1) | ((frame.index < 300) & (options.get("prune") == "none"))
+    assert (model.predict(frame) == expected)[rows].all()
+    assert model.n_rules >= tree.n_leaves
+    for rule in model.rules.rules[: tree.n_leaves]:
+        columns = [model.rules.needs([part]).pop() for part in ex.conjuncts(rule.condition)]
+        assert len(set(columns)) == len(columns)
+
+
+@pytest.mark.parametrize(
+    ("path", "merged"),
+    [
+        ('x <= 5 and c = "a" and x > 1 and x <= 3', '1 < x <= 3 and c = "a"'),
+        ("x > 1 and 0 < x <= 4 and x > 2", "2 < x <= 4"),
+        ('c != "a" and c not in {"b", "a"}', 'c not in {"a", "b"}'),
+        ('c != "a" and c = "b"', 'c = "b"'),
+        ('c in {"a", "b", "d"} and c != "d" and c in {"b", "d"}', 'c = "b"'),
+        ("(x <= 5 or x is missing) and (x > 1 or x is missing)", "1 < x <= 5 or x is missing"),
+        ("(x <= 5 or x is missing) and x > 1", "1 < x <= 5"),
+        ("(x <= 5 or x is missing) and x is missing", "x is missing"),
+        ("(x <= 5 or x is missing) and x is not missing", "x <= 5"),
+        ('(c = "a" or c is missing) and (c != "a" or c is missing)', "c is missing"),
+    ],
+)
+def test_merging(path, merged):
+    head = "format 1 input x: number input c: category target y: number"
+    [rule] = rulegen.parse(f"{head} rule r: if {path} then 1 default 0").rules.rules
+    assert expr_text(merge_paths([ex.conjuncts(rule.condition)])[0]) == merged
+
+
+def test_a_single_leaf_is_the_default():
+    rules, _ = classic_rules(training_data({"x": [1, 1], "y": [0.5, 1.5]}, "y"), "paths", TreeOptions())
+    assert (rules.rules, rules.default.outcome) == ((), 1)
+
+
+def test_paths_have_no_level():
+    with pytest.raises(rulegen.RulegenError, match="`--level` does not apply"):
+        classic_rules(training_data(random_table(0), "y"), "paths", TreeOptions(), level=0.1)
