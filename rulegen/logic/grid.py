@@ -14,7 +14,6 @@ from typing import NamedTuple
 from rulegen.errors import RulegenError
 
 # Work is counted, not timed, so that every machine gives the same answer. A step is one look at a short box.
-MOST_STEPS = 40_000_000
 _BITS_PER_STEP = 2048
 _STEPS_PER_BRANCH = 60
 _STEPS_PER_OVERLAP = 4
@@ -34,7 +33,8 @@ class Region(NamedTuple):
 
 
 class Grid:
-    def __init__(self, sizes: Sequence[int]) -> None:
+    def __init__(self, sizes: Sequence[int], budget: int) -> None:
+        self._budget = budget
         sizes = [*sizes, 1]  # with no axis at all, everything and nothing would be the same box
         self._offsets = [0, *itertools.accumulate(size + 1 for size in sizes)]
         self._fields = [(1 << size) - 1 << offset for size, offset in zip(sizes, self._offsets, strict=False)]
@@ -47,12 +47,12 @@ class Grid:
 
     def renew(self) -> None:
         """Starts on a whole budget."""
-        self._left: float = MOST_STEPS
+        self._left: float = self._budget
         self._reserve: float = 0
 
     def ration(self, share: float) -> None:
         """Lets what follows use only a share of the budget, so that one hard question leaves room for the others."""
-        self._reserve = max(0, self._left - share * MOST_STEPS)
+        self._reserve = max(0, self._left - share * self._budget)
 
     def spend(self, steps: float) -> None:
         if self._left <= self._reserve:

@@ -25,6 +25,9 @@ from rulegen.logic.grid import Grid, Region, Undecided
 
 # Every test becomes a box as long as the grid. This keeps them all within 250 MB.
 _MOST_BITS = 2 * 10**9
+# The budget of the search grows with the file, from about two seconds to about eight.
+_FEWEST_STEPS, _MOST_STEPS = 40_000_000, 160_000_000
+_STEPS_PER_TEST = 5_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ class Space:
         self.axes += [Ordered(False, self.cuts[axis]) for axis in self.terms]
         if (n_tests + len(self.axes)) * sum(axis.size for axis in self.axes) > _MOST_BITS:
             raise Undecided("the rules have too many different tests to reason about")
-        self.grid = Grid([axis.size for axis in self.axes])
+        budget = min(_FEWEST_STEPS + _STEPS_PER_TEST * n_tests, _MOST_STEPS)
+        self.grid = Grid([axis.size for axis in self.axes], budget)
         self.laws = tuple(dict.fromkeys(law for view in self.views for law in view.laws()))
 
     @cached_property
@@ -116,7 +120,7 @@ class View:
         self._constants = Case(program, {})
         self._keys: dict[str, Any] = {}
         self._terms: dict[int, Term] = {}
-        self._facts: dict[tuple[str, bool], Region] = {}
+        self._tests: dict[tuple[Expr, bool], Region] = {}
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -133,29 +137,17 @@ class View:
                 return combine([self.region(part, truth) for part in parts])
             case ex.Not(operand):
                 return self.region(operand, not truth)
-            case ex.Name(name) if name in self.program.lets:
-                if (name, truth) not in self._facts:
-                    self._facts[name, truth] = self.region(self.program.lets[name], truth)
-                return self._facts[name, truth]
-            case ex.Name():
-                return self.region(ex.Member(fact, (truth,)))
-            case ex.IsMissing(subject, negated):
-                return self._known(subject) if truth == negated else grid.outside(self._known(subject))
-            case ex.Member(subject, values, negated) if (at := self._axis(subject)) is not None:
-                cells = self.space.axes[at].among(values, self._is_exact(at))
-                return self._cells(at, cells if truth != negated else ~cells)
-            case ex.Compare() if test := self._threshold(fact):
-                at, relation, cut = test
-                relation = relation if truth else ex.OPPOSITE[relation]
-                return self._cells(at, cast(Ordered, self.space.axes[at]).where(relation, cut))
-        return Region(grid.all if self._constants.value(fact) is truth else 0)
+        if (found := self._tests.get((fact, truth))) is None:
+            found = self._tests[fact, truth] = self._test(fact, truth)
+        return found
 
     def survey(self) -> int:
         """Tells the space of the terms and thresholds that the rules use, and counts their tests."""
         lets = [value for name, value in self.program.lets.items() if name in self.program.used]
-        n_tests = 0
-        for node in (node for expr in (*lets, *self.program.conditions) for node in ex.walk(expr)):
-            n_tests += isinstance(node, ex.Name)
+        parts = [part for expr in (*lets, *self.program.conditions) for part in ex.conjuncts(expr)]
+        n_tests = len(parts)
+        for node in (node for part in dict.fromkeys(parts) for node in ex.walk(part)):
+            n_tests += len(node.parts) if isinstance(node, ex.And | ex.Or) else 0
             match node:
                 case ex.Compare() if test := self._threshold(node):
                     self.space.cuts[test[0]].append(test[1:])
@@ -174,6 +166,24 @@ class View:
             yield grid.meet([known, grid.outside(all_known)])
             if len(term.sides) == 2:  # arithmetic can also fail by itself, but a comparison cannot
                 yield grid.meet([grid.outside(known), all_known])
+
+    def _test(self, fact: Expr, truth: bool) -> Region:
+        grid = self.space.grid
+        match fact:
+            case ex.Name(name) if name in self.program.lets:
+                return self.region(self.program.lets[name], truth)
+            case ex.Name():
+                return self.region(ex.Member(fact, (truth,)))
+            case ex.IsMissing(subject, negated):
+                return self._known(subject) if truth == negated else grid.outside(self._known(subject))
+            case ex.Member(subject, values, negated) if (at := self._axis(subject)) is not None:
+                cells = self.space.axes[at].among(values, self._is_exact(at))
+                return self._cells(at, cells if truth != negated else ~cells)
+            case ex.Compare() if test := self._threshold(fact):
+                at, relation, cut = test
+                relation = relation if truth else ex.OPPOSITE[relation]
+                return self._cells(at, cast(Ordered, self.space.axes[at]).where(relation, cut))
+        return Region(grid.all if self._constants.value(fact) is truth else 0)
 
     def _known(self, subject: Expr) -> Region:
         if self.program.kind(subject) == "boolean":
