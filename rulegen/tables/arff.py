@@ -20,7 +20,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 class Arff(Reader):
     is_typed = False
-    has_lines = True
+    has_lines = needs_tidying = True
 
     def __init__(self, text: Text) -> None:
         self._text = text

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError
-from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, key, to_days
+from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, from_days, key, to_days
 from rulegen.language.expressions import Constant, Value
 from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input
@@ -89,9 +89,8 @@ class Cells:
             is_float = pa.types.is_floating(cells.type)
             unreadable = arrays.mask(pc.is_finite(cells) if is_float else cells.is_valid())
         if wanted.markers:
-            marked = [
-                to_days(m) if isinstance(m, datetime.date) else m for m in wanted.markers if not isinstance(m, str)
-            ]
+            marked = [marker for marker in wanted.markers if not isinstance(marker, str)]
+            marked = [to_days(marker) if isinstance(marker, datetime.date) else marker for marker in marked]
             values = np.where(np.isin(values, np.array(marked, float)), np.nan, values)
         return values, unreadable if unreadable is not None and unreadable.any() else None
 
@@ -103,6 +102,7 @@ class Cells:
 
     def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
         words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
+        # Letters and spaces hint at words such as NA, on which the quick way would fail late.
         if wanted.kind == "number" and not words and not arrays.has_bytes(texts, b"Nn? "):
             mark = self.spellings.decimal(self.at, texts, self.lines)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
@@ -142,7 +142,7 @@ class Cells:
         is_missing, is_whole = self.missing_test(wanted), value_type(wanted) is int
         levels = list(wanted.values)
         known = {key(value, wanted.exact): position for position, value in enumerate(levels)}
-        for position, value in enumerate(levels if self.reader.file else ()):
+        for position, value in enumerate(levels if self.reader.needs_tidying else ()):
             known.setdefault(key(tidy(value) if isinstance(value, str) else value, wanted.exact), position)
         positions = []
         for text, number in zip(texts, self.wholes(texts) if is_whole else itertools.repeat(None), strict=False):
@@ -153,20 +153,21 @@ class Cells:
             positions.append(known.setdefault(key(value, wanted.exact), len(levels)))
             if positions[-1] == len(levels):
                 levels.append(value)
-        if not is_whole and arrays.is_number(self.array.type):
+        if not is_whole and not arrays.is_text(self.encoded[0].type):
             self._refuse_lost_spellings(wanted, levels[len(wanted.values) :])
         return Column(wanted, arrays.recode(codes, positions), tuple(levels))
 
     def _refuse_lost_spellings(self, wanted: Input, unseen: Sequence[Value]) -> None:
-        """A frame that was read with guessed types has 1 where its file had the code 01."""
-        codes = {whole_number(str(value)): value for value in wanted.values}
+        """A table that was loaded with guessed types has 1 where its file had 01, and true where it had yes."""
+        meaning = _BOOLEANS.get if pa.types.is_boolean(self.encoded[0].type) else whole_number
+        listed = {meaning(fold(str(value))): value for value in wanted.values} if unseen else {}
         for value in unseen:
-            if (number := whole_number(str(value))) is not None and number in codes:
-                message = f"`{self.name}` holds the number {number}, but the rules have the text {shown(codes[number])}"
+            if (meant := meaning(str(value))) is not None and meant in listed:
+                message = f"column `{self.name}` holds {value} where the rules have the text {shown(listed[meant])}"
                 raise self.reader.error(message, "load the column as text, so that it keeps its spelling")
 
     def cleaned(self, text: str) -> str:
-        return tidy(text) if self.reader.file else text
+        return tidy(text) if self.reader.needs_tidying else text
 
     def missing_test(self, wanted: Input) -> Callable[[str], bool]:
         """For a category or a boolean: whether a text is blank or one of the input's markers."""
@@ -201,5 +202,5 @@ def marker_for(text: str, wanted: Input) -> Constant:
     if wanted.kind == "number" and numbers.PLAIN.fullmatch(text) and np.isfinite(float(text)):
         return float(text) if whole is None else whole
     if wanted.kind == "date" and not np.isnan(day := dates.day_of(text, "ymd")):
-        return datetime.date(1970, 1, 1) + datetime.timedelta(day)
+        return from_days(day)
     return whole if wanted.kind == "category" and value_type(wanted) is int and whole is not None else text

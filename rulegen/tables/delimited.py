@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from rulegen.layout import counted
 from rulegen.tables import numbers
+from rulegen.tables.limits import MOST_COLUMNS
 from rulegen.tables.margins import HEAD_ROWS, Body, find_header, read_header
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.records import Record, Splitter, records
@@ -23,7 +24,7 @@ _HEAD_LETTERS = 2**18
 
 class Delimited(Reader):
     is_typed = False
-    has_lines = True
+    has_lines = needs_tidying = True
 
     def __init__(self, text: Text, options: ReadOptions) -> None:
         self._text = text
@@ -44,10 +45,11 @@ class Delimited(Reader):
         self.choices = notes = list(header.notes)
         if not options.separator and self.separator != ",":
             notes.append(f"cells are separated by {_SEPARATORS.get(self.separator, self.separator)}")
-        stride = Counter(len(record.cells) for record in below or first).most_common(1)[0][0]
+        usual = Counter(len(record.cells) for record in below or first).most_common(1)[0][0]
+        stride = max(min(usual, MOST_COLUMNS), len(self.names))
         line = head.split("\n", self._n_skipped + 1)[max(0, self._n_skipped - 1)]
         is_spaced = self.separator == " " or 0 < line.count(self.separator) == line.count(f"{self.separator} ")
-        self._splitter = Splitter(text.file, self.separator, len(self.names), max(stride, len(self.names)), is_spaced)
+        self._splitter = Splitter(text.file, self.separator, len(self.names), stride, is_spaced)
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
         body, short = Body(self.names), _ShortRows()

@@ -15,6 +15,7 @@ from rulegen.tables.columns import Column
 
 _DIGITS = re.compile("[0-9]+")
 _BINS = 4  # a number is compared with spellings by its quartile
+_MOST_TESTED = 20
 _MOST_LEVELS = 1_000  # a column with more says nothing about spellings
 
 
@@ -54,18 +55,28 @@ def spellings_matter(values: Sequence[str | None], codes: Codes, others: Sequenc
             groups[fold(value)].append(code)
     rivals = [group for group in groups.values() if len(group) > 1]
     sizes = np.bincount(codes, minlength=len(values))
+    # The commonest rivals carry the evidence, and testing only those bounds the work.
+    tested = sorted(rivals, key=lambda group: max(sizes[group]) - sum(sizes[group]))[:_MOST_TESTED]
+    rows = [[np.flatnonzero(codes == code) for code in group[:_MOST_TESTED]] for group in tested if others]
+    is_repeated = len(groups) == 1 or all(sizes[group].min() > 1 for group in tested)
     for other in others:
         if len(other.levels) > _MOST_LEVELS:
             continue
         classes = _classes(other)
-        n_classes = int(classes.max()) + 1
-        # The commonest values carry the evidence, and testing only those bounds the work.
-        tested = sorted(rivals, key=lambda group: -np.sort(sizes[group])[:-1].sum())[:50]
-        for group in tested:
-            counts = np.array([np.bincount(classes[codes == code], minlength=n_classes) for code in group[:20]])
-            if _differ(counts[:, counts.any(axis=0)], len(tested) * len(others), is_all=len(groups) == 1):
+        # However few the rows, it is no accident if the spellings get all of them right.
+        is_perfect = is_repeated and _determines(codes, classes)
+        for group in rows:
+            counts = np.array([np.bincount(classes[own], minlength=len(other.levels) + _BINS + 1) for own in group])
+            counts = counts[:, counts.any(axis=0)]
+            if counts.shape[1] > 1 and (is_perfect or _are_dependent(counts, len(tested) * len(others))):
                 return True
     return False
+
+
+def _determines(codes: Codes, classes: Codes) -> bool:
+    class_of = np.zeros(int(codes.max()) + 1, classes.dtype)
+    class_of[codes] = classes
+    return np.array_equal(class_of[codes], classes)
 
 
 def _classes(column: Column) -> Codes:
@@ -76,12 +87,10 @@ def _classes(column: Column) -> Codes:
     return np.where(column.missing(), 0, 1 + np.searchsorted(cuts, column.data))
 
 
-def _differ(counts: Codes, n_tests: int, is_all: bool) -> bool:
+def _are_dependent(counts: Codes, n_tests: int) -> bool:
     """A G-test of independence at about the 0.1% level, stricter when many tests are made."""
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    if is_all and freedom and (np.count_nonzero(counts, axis=0) == 1).all():
-        return True  # however few the rows: the column has nothing else to tell, and its spellings tell all
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     seen = counts > 0
     statistic = 2 * (counts[seen] * np.log(counts[seen] / expected[seen])).sum()
-    return bool(freedom and statistic > 2 * freedom + 9 * math.sqrt(freedom) + 2 * math.log(n_tests))
+    return bool(statistic > 2 * freedom + 9 * math.sqrt(freedom) + 2 * math.log(n_tests))

@@ -17,20 +17,23 @@ from rulegen.tables.arrays import Floats, Mask
 from rulegen.tables.cells import Cells
 from rulegen.tables.columns import Column
 from rulegen.tables.opened import Opened
+from rulegen.tables.sheets import shown
 
 _GLANCE = 8  # cells that are looked at before the whole column
 _SAMPLE = 200  # distinct texts that are looked at before all of them
 _FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
+_SLIPS = 200  # what only one cell in so many does is a slip, and says nothing about the column
 _HAS_DIGIT = re.compile("[0-9]").search
 _COULD_BE_WHOLE = re.compile(r"[-+]?(?!0[0-9])[0-9][-+0-9.,eE]*").fullmatch
 _GAPS = frozenset(MISSING_WORDS)
 _TESTS: dict[Kind, Callable[[str], object]] = {"date": dates.could_be_date, "number": numbers.marks_of}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Guesser:
     opened: Opened
     cells: Cells
+    doubt: str = ""  # why a column that is largely numbers or dates was taken as text
 
     def input(self, kind: Kind, values: tuple[Value, ...] = (), exact: bool = False) -> Input:
         return self.opened.marked(Input(self.cells.name, kind, values, exact), self.cells.at)
@@ -44,13 +47,16 @@ class Guesser:
             return None
         for wanted in map(self.input, self._likely_kinds()):
             values, strays = self.cells.measure(wanted)
-            if wanted.kind == "number" and self._has_codes(values):
+            if wanted.kind == "number" and (code := self._code_among(values)):
+                self.doubt = f"{shown(code)} looks like a code; `--types {self.cells.name}=number` reads it as a number"
                 return None
             if strays is None:
                 return Column(wanted, values)
             if strict and self._are_mistakes(values, strays):
                 otherwise = f", or `--types {self.cells.name}=category` to take the column as text"
                 raise self.cells.refusal(int(strays.argmax()), wanted, otherwise)
+            if 2 * np.count_nonzero(strays) < np.count_nonzero(~np.isnan(values)):
+                self.doubt = f"{shown(self.cells.array[int(strays.argmax())].as_py())} is not a {wanted.kind}"
         return None
 
     def _likely_kinds(self) -> list[Kind]:
@@ -64,35 +70,38 @@ class Guesser:
             return []
         return [kind for kind, test in _TESTS.items() if 2 * sum(bool(test(text)) for text in sample) >= len(sample)]
 
-    def _has_codes(self, values: Floats) -> bool:
-        """Leading zeros, and more digits than a double holds, belong to codes and not to amounts."""
+    def _code_among(self, values: Floats) -> str | None:
+        """A cell that shows the column to be codes: by leading zeros, or by more digits than a double holds."""
         texts = self.cells.array
         if (values[:_GLANCE] % 1 > 0).any() or (arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any()):
-            return False
+            return None
         texts = pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts
         padded = np.concatenate([_starts_with_zero(chunk) for chunk in texts.chunks])
         if not (suspect := padded | (values >= LARGEST_WHOLE)).any():
-            return False
-        suspects = texts.filter(suspect)
-        codes = suspects.filter(pc.ascii_is_decimal(suspects))
-        if not len(codes):
-            return False
+            return None
+        suspect[suspect] = arrays.mask(pc.ascii_is_decimal(texts.filter(suspect)))
         known = ~np.isnan(values)
+        n_known, widths = int(known.sum()), pc.min_max(pc.binary_length(texts.filter(known))).as_py()
+        if (_SLIPS * suspect.sum() <= n_known and widths["min"] != widths["max"]) or not suspect.any():
+            return None
         distinct = np.unique(values[known])
-        if len(distinct) < len(texts.filter(known).unique()):  # as numbers, some would merge
-            return True
-        return not identifiers.are_padded_amounts(distinct, int(known.sum()), len(codes))
+        would_merge = len(distinct) < len(texts.filter(known).unique())
+        n_padded = int((padded & suspect).sum())
+        if would_merge or (n_padded and not identifiers.are_padded_amounts(distinct, n_known, n_padded)):
+            return str(texts[int(suspect.argmax())].as_py())
+        return None
 
     def _are_mistakes(self, values: Floats, strays: Mask) -> bool:
         known = values[~np.isnan(values)]
         n_values, n_strays = len(np.unique(known)), int(strays.sum())
         if n_values > _FEW_VALUES:
             return 10 * len(self.cells.array.filter(strays).unique()) <= n_values or 10 * n_strays <= len(known)
-        return 4 * n_strays <= len(known) and n_strays <= max(1, len(known) // 200)
+        is_rare = n_strays == 1 or _SLIPS * n_strays <= len(known)
+        return 4 * n_strays <= len(known) and (is_rare or bool((known % 1).any()))
 
     def texts(self, exact: bool = False) -> list[str | None]:
         """The distinct cells, with None for those that are missing."""
-        if not self.opened.reader.file and not self.opened.markers(self.cells.at):
+        if not self.opened.reader.needs_tidying and not self.opened.markers(self.cells.at):
             return [text if text and text.strip(" ") else None for text in self.cells.distinct()]
         is_missing, cleaned = self.cells.missing_test(self.input("category", exact=exact)), self.cells.cleaned
         return [None if text is None or is_missing(text) else cleaned(text) for text in self.cells.distinct()]

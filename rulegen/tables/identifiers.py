@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from rulegen.language.contract import LARGEST_WHOLE
 from rulegen.tables.arrays import Floats
 from rulegen.tables.sheets import UNNAMED
 
@@ -14,8 +13,12 @@ _FEWEST_PADDED = 12
 _NEARLY_ALL = 0.9  # exports repeat a few rows
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
-_NAMES_A_ROW = {"id", "uid", "uuid", "guid", "key", "pk", "no", "nr", "#", "编号", "序号"}
-_ONLY_NAMES_A_ROW = re.compile(r"(row|line|record|case|obs|serial|seq|index|idx)(name|num|number|index)?s?|[a-z]{4,}id")
+_LAST_WORDS = {"id", "uid", "uuid", "guid", "key", "pk", "no", "nr", "code", "ref", "#", "编号", "序号"}
+_WHOLE_NAMES = re.compile(
+    "(row|line|record|case|obs|serial|seq|index|idx|customer|client|user|member|patient|account|order|invoice|phone)"
+    "(id|no|num|number|names?|index)?"
+    "|(employee|passenger|student|policy|loan|ticket|transaction|product|item|sample)(id|no|num|number)"
+)
 _MEASURES = {"x", "t", "age", "time", "day", "week", "month", "year", "amount", "score", "size", "value", "income"}
 
 
@@ -29,7 +32,8 @@ def is_serial(name: str, values: Floats, is_alone: bool) -> bool:
     if len(values) < FEWEST_CODES or values[0] % 1 > 0:
         return False
     words = [word.lower() for word in _WORDS.findall(name)]
-    if name.startswith(UNNAMED) or _NAMES_A_ROW.intersection(words[-1:]) or words[:1] == ["id"] or _is_label(words):
+    is_label = _LAST_WORDS.intersection(words[-1:]) or words[:1] == ["id"] or _WHOLE_NAMES.fullmatch("".join(words))
+    if is_label or name.startswith(UNNAMED):
         known = values[~np.isnan(values)]
         return not (known % 1).any() and is_code(len(np.unique(known)), len(known))
     if is_alone or len(values) < _FEWEST_ROW_NUMBERS or _MEASURES.intersection(words):
@@ -42,13 +46,7 @@ def are_padded_amounts(distinct: Floats, n_known: int, n_padded: int) -> bool:
 
     Those fields are wider than most of their values, which repeat and are spread thinly over several magnitudes.
     """
-    if len(distinct) < _FEWEST_PADDED or distinct[-1] >= LARGEST_WHOLE:
+    if len(distinct) < _FEWEST_PADDED:
         return False
     is_spread = distinct[-1] >= max(100 * distinct[0], 2 * len(distinct))
     return bool(distinct[-1] < 100 or (is_spread and 2 * n_padded > n_known and not is_code(len(distinct), n_known)))
-
-
-def _is_label(words: list[str]) -> bool:
-    name = "".join(words)
-    is_word = name.endswith(("paid", "acid", "lipid", "fluid", "oid", "bid", "valid", "humid", "liquid", "solid"))
-    return (len(words) == 2 and words[1] == "number") or (bool(_ONLY_NAMES_A_ROW.fullmatch(name)) and not is_word)

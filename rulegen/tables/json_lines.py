@@ -18,6 +18,8 @@ _Part = tuple[list[dict[str, Any]], list[int]]
 
 
 class JsonLines(Reader):
+    needs_tidying = True
+
     def __init__(self, text: Text) -> None:
         self._text = text
         self.has_lines = not text.head.lstrip().startswith("[")

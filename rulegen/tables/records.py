@@ -19,7 +19,7 @@ import pyarrow.csv
 
 from rulegen.layout import counted
 from rulegen.tables.arrays import Mask, blank_to_null
-from rulegen.tables.limits import LONGEST_ROW
+from rulegen.tables.limits import LONGEST_ROW, MOST_PADDING
 from rulegen.tables.sheets import Lines, Sheet, text_sheet
 from rulegen.tables.streams import File
 
@@ -94,6 +94,7 @@ class Splitter:
         return int(feeds[ending[-1]]) + 1 if len(ending) else 0, starts[:-1], int(starts[-1])
 
     def _complete_records(self, block: bytes, line: int) -> tuple[list[Record], bytes, int]:
+        self._refuse_padding(block.count(b"\n"), len(block), line)
         text = block.decode()
         lines = text.split("\n")[:-1]
         whole: list[Record] = []
@@ -113,7 +114,13 @@ class Splitter:
         except csv.Error:
             raise self.file.error("a quote opens in this row and runs into later rows", _QUOTING, line) from None
 
+    def _refuse_padding(self, n_rows: int, size: int, line: int) -> None:
+        """A full row has a byte for each cell. Padding a few bytes to a wide header must not fill the memory."""
+        if n_rows * self.stride > size + MOST_PADDING:
+            raise self.file.error("from here on, most rows are far shorter than the header", line=line)
+
     def _quickly(self, block: bytes, lines: Lines) -> Part:
+        self._refuse_padding(len(lines), len(block), int(lines[0]))
         names = list(map(str, range(self.stride)))
         try:
             table = pyarrow.csv.read_csv(

@@ -66,6 +66,7 @@ class Reader(ABC):
     """An opened source. Its rows can be read any number of times."""
 
     is_typed = True  # whether the source tells the text "1" from the number 1
+    needs_tidying = False  # whether its text has been through editors and spreadsheets
     has_lines = False  # whether rows are located by their line in a file
     separator = ""
     choices: Sequence[str] = ()  # how the table was found in its file

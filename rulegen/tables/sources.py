@@ -3,6 +3,8 @@
 import os
 import re
 
+from rulegen.errors import RulegenError
+from rulegen.sql.options import URL
 from rulegen.tables.arff import Arff
 from rulegen.tables.delimited import Delimited
 from rulegen.tables.frames import open_frame
@@ -22,6 +24,9 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 def open_source(source: Source, options: ReadOptions) -> Reader:
     if not isinstance(source, str | os.PathLike) and not hasattr(type(source), "read"):
         return open_frame(source)
+    if isinstance(source, str) and URL.match(source):  # not shown, since it may hold a password
+        help = "download the table; or, for a database, use `learn`, `evaluate` or the SQL of `emit`"
+        raise RulegenError("this command reads files, not a URL", help=help)
     file = File(source)
     if file.is_folder or file.signature.startswith((b"PAR1\x15", b"ARROW1\0")):
         from rulegen.tables.columnar import Columnar

@@ -47,7 +47,7 @@ class File:
             self.path = Path(self._folder.name, "table")
             return
         self.name = os.fspath(source)
-        self.path = Path(source).expanduser()
+        self.path = Path(source).expanduser() if self.name.startswith("~/") else Path(source)
         with self.reading():
             if self.path.is_char_device():
                 raise self.error("this is a device, not a file", "give - to read standard input")

@@ -1,6 +1,7 @@
 """Gives each column of a training table its type: a declared one, the user's choice or a guess."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.language.contract import MISSING_WORDS, fold
+from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input, Kind
 from rulegen.tables import arrays, folding, identifiers
 from rulegen.tables.columns import Column
@@ -28,14 +30,14 @@ class Typist:
         self.declared = dict(zip(opened.positions(declared), declared, strict=False))
         entries = (entry.rpartition("=") for entry in options.types)
         self._chosen = {opened.reader.find(name): kind for name, _, kind in entries}
-        self._notes: dict[int, str] = {}
+        self._notes: dict[int, list[str]] = defaultdict(list)
 
     def notes(self) -> list[str]:
-        return [note for _, note in sorted(self._notes.items())]
+        return [note for at in sorted(self._notes) for note in self._notes[at]]
 
     def feature(self, sheet: Sheet, at: int, labels: Column, is_alone: bool) -> Column | None:
         if at in self.declared:
-            return self._opened.read(sheet, self.declared[at])
+            return self._as_declared(self._opened.read(sheet, self.declared[at]))
         guesser = Guesser(self._opened, self._opened.cells(sheet, at))
         name = guesser.cells.name
         if pa.types.is_nested(guesser.cells.array.type):
@@ -43,7 +45,7 @@ class Typist:
         else:
             found = self._as_chosen(guesser) or self._guessed(guesser, labels, is_alone)
         if isinstance(found, str):
-            self._notes[at] = f"left out `{name}`: {found}"
+            self._notes[at].append(f"left out `{name}`: {found}")
             return None
         if len(found.levels) > _MOST_LISTED and isinstance(found.levels[0], str):
             return dataclasses.replace(found, input=dataclasses.replace(found.input, values=()))
@@ -58,7 +60,9 @@ class Typist:
             if np.isnan(column.data[0]) and column.missing().all():
                 return "it has no values"
             if column.kind == "number" and "date" in name.lower() and _are_serial_days(column.data):
-                self._notes[guesser.cells.at] = f"`{name}` is taken as numbers; if they are days, save them as dates"
+                self._notes[guesser.cells.at].append(
+                    f"`{name}` is taken as numbers; if they are days, save them as dates"
+                )
             return column
         if guesser.is_code():
             return f"nearly every row has its own value, like an identifier; `--types {name}=category` keeps it"
@@ -66,6 +70,16 @@ class Typist:
             return "it has no values"
         column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
         return column or self._text_category(guesser, texts, [labels])
+
+    def _as_declared(self, column: Column) -> Column:
+        """A list of values grows by those that the table brings."""
+        if column.kind != "category" or not column.input.values:
+            return column
+        for level in column.levels:
+            if type(level) is not value_type(column.input):
+                message = f"column `{column.name}` holds {shown(level)}, but the rule file has whole numbers for it"
+                raise self._opened.reader.error(message, "correct the cell, or name it with `--missing`")
+        return dataclasses.replace(column, input=dataclasses.replace(column.input, values=column.levels))
 
     def _as_chosen(self, guesser: Guesser) -> Column | None:
         match self._chosen.get(guesser.cells.at):
@@ -81,17 +95,26 @@ class Typist:
                 return guesser.cells.read(guesser.input(cast(Kind, kind)))
 
     def _text_category(self, guesser: Guesser, texts: list[str | None], others: Sequence[Column]) -> Column:
+        """`others` are the columns that might tell two spellings apart."""
         column = guesser.category(texts)
-        spellings = set(texts) - {None}
+        name, notes = column.name, self._notes[guesser.cells.at]
+        if guesser.doubt:
+            notes.append(f"`{name}` is taken as text: {guesser.doubt}")
+        if self._opened.reader.needs_tidying:
+            pairs = zip(guesser.cells.distinct(), texts, strict=True)
+            if untidy := next((raw for raw, text in pairs if text and text != raw), None):
+                notes.append(f"in `{name}`, white space or accents were tidied, as in {shown(untidy)}")
+        spellings = {text for text in texts if text is not None}
         if len(column.levels) == len(spellings):
             return column
-        other = min(cast(set[str], spellings) - set(column.levels), key=lambda text: (text.strip(" ") != text, text))
-        level = next(level for level in column.levels if fold(str(level)) == fold(other))
-        pair, name, at = f"{shown(level)} and {shown(other)}", column.name, guesser.cells.at
+        groups = {fold(str(level)): [str(level)] for level in column.levels}
+        for text in sorted(spellings.difference(column.levels)):
+            groups[fold(text)].append(text)
+        pair = " and ".join(map(shown, max(groups.values(), key=len)[:2]))
         if folding.spellings_matter(texts, guesser.cells.codes, others):
-            self._notes[at] = f"`{name}` is exact: spellings such as {pair} behave differently"
+            notes.append(f"`{name}` is exact: spellings such as {pair} behave differently")
             return guesser.category(guesser.texts(exact=True), exact=True)
-        self._notes[at] = f"in `{name}`, spellings such as {pair} are one value; `--types {name}=exact` parts them"
+        notes.append(f"in `{name}`, spellings such as {pair} are one value; `--types {name}=exact` parts them")
         return column
 
     def target(self, sheet: Sheet, at: int, task: str | None, features: list[int]) -> Column:
@@ -99,9 +122,7 @@ class Typist:
         if pa.types.is_nested(guesser.cells.array.type):
             raise self._opened.reader.error(f"the target `{guesser.cells.name}` holds lists or records")
         if at in self.declared:
-            labels = known_target(self._opened, sheet, self.declared[at])
-            listed = labels.levels if labels.kind == "category" else ()
-            return dataclasses.replace(labels, input=dataclasses.replace(labels.input, values=listed))
+            return self._as_declared(known_target(self._opened, sheet, self.declared[at]))
         if task == "regression":
             return guesser.cells.read(guesser.input("number"))
         labels = self._as_chosen(guesser) or self._guessed_target(guesser, task, sheet, features)
@@ -121,10 +142,14 @@ class Typist:
         if not is_text and (labels := guesser.boolean(texts) or guesser.whole_category(texts)):
             return labels
         spellings = {text.strip(" ") for text in texts if text}
-        if len({fold(text) for text in spellings}) == len(spellings):
+        n_folded = len({fold(text) for text in spellings})
+        if n_folded == len(spellings):
             return self._text_category(guesser, texts, [])
-        guessers = (Guesser(self._opened, self._opened.cells(sheet, at)) for at in features)
-        others = [other.measured() or other.category(other.texts()) for other in guessers]
+        if n_folded == 1:  # there would be nothing left to learn
+            return guesser.category(texts, exact=True)
+        flat = (at for at in features if not pa.types.is_nested(sheet.columns[at].type))
+        guessers = (Guesser(self._opened, self._opened.cells(sheet, at)) for at in flat)
+        others = [other.measured(strict=False) or other.category(other.texts()) for other in guessers]
         return self._text_category(guesser, texts, others)
 
 

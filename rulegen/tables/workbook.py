@@ -24,7 +24,7 @@ class Workbook(Reader):
     """One sheet: the one named, or else the first visible one that holds a table."""
 
     is_typed = False  # people type numbers into text cells, and codes into number cells
-    has_lines = True
+    has_lines = needs_tidying = True
 
     def __init__(self, file: File, options: ReadOptions) -> None:
         _refuse_vast_sheets(file)

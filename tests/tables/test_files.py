@@ -13,6 +13,7 @@ from rulegen.language.ruleset import Input
 from rulegen.tables.limits import LONGEST_ROW, MOST_CLASSES, MOST_COLUMNS
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.scoring import bind_batches
+from rulegen.tables.training import training_data
 from tests.tables.helpers import bound, cells, column_of, csv_of, noted, refusal, source_of, typed
 
 NUMBER, DATE, TEXT = Input("x", "number"), Input("x", "date"), Input("x", "category")
@@ -167,3 +168,12 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet():
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(file := io.BytesIO())
     assert "stray cells" in refusal(typed, file.getvalue())
+
+
+def test_a_url_is_refused_without_showing_its_password():
+    message = refusal(training_data, "postgresql://ann:SECRET@localhost/db", "y")
+    assert "URL" in message and "SECRET" not in message
+
+
+def test_short_rows_under_a_wide_header_cannot_fill_the_memory():
+    assert "far shorter" in refusal(typed, ",".join(f"c{n}" for n in range(5000)) + "\n" + "1,2\n" * 200_000)

@@ -149,3 +149,11 @@ def test_unseen_classes_follow_the_listed_ones_and_keep_their_places(small_block
 
 def test_na_is_no_class_among_numbers():
     assert cells(labelled(source_of("x,y\n1,0\n2,NA\n"), [], Input("y", "category", (0, 1))).target) == [0]
+
+
+def test_yes_and_no_that_became_booleans_are_an_error():
+    assert '"yes"' in refusal(bound, {"x": [True]}, Input("x", "category", ("no", "yes")))
+
+
+def test_parquet_is_read_as_a_database_would_read_it():
+    assert bound(pd.DataFrame({"x": ["red\t"]}).to_parquet(), TEXT) == ["red\t"]

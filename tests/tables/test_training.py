@@ -235,3 +235,21 @@ def test_floats_are_not_copied_and_codes_are_narrow():
 def test_full_precision_survives_a_file():
     values = (RANDOM.normal(size=500) * 10.0 ** RANDOM.integers(-300, 300, 500)).tolist()
     assert cells(column_of(map(repr, values))) == values
+
+
+def test_one_padded_cell_does_not_turn_amounts_into_codes():
+    assert cells(column_of([*range(300), "007"]))[-1] == 7
+
+
+def test_figures_that_are_taken_as_text_are_pointed_out():
+    assert noted(typed("x,y\n2,a\n3,a\n4,a\n5more,b\n"), '`x` is taken as text: "5more" is not a number')
+    assert noted(typed("x,y\n02139,a\n90210,b\n"), "`--types x=number`")
+
+
+def test_a_few_rows_suffice_if_the_spellings_explain_them_all():
+    assert typed({"x": ["a", "A", "b"] * 2, "y": ["p", "q", "p"] * 2}).features[0].input.exact
+    assert not typed({"x": ["a", "a", "A", "b"], "y": ["p", "p", "q", "p"]}).features[0].input.exact
+
+
+def test_a_declared_category_of_numbers_refuses_text():
+    assert '"many"' in refusal(typed, "x,y\nmany,p\n", declared=[Input("x", "category", (1, 2))])
