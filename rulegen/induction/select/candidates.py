@@ -1,0 +1,137 @@
+"""Candidate rules: the paths to tree nodes, after condition elimination."""
+
+import math
+
+import numpy as np
+
+from rulegen.compiled import kernel, step
+from rulegen.induction.bitsets import Bits, count_ones
+from rulegen.induction.select.conditions import (
+    combine,
+    copy_rule,
+    drop_condition,
+    mark_rule,
+    size_of_rule,
+)
+from rulegen.induction.select.forest import Tree
+from rulegen.induction.select.inputs import scrambled
+from rulegen.induction.select.layout import (
+    ABOVE_BIT,
+    COLUMN_SHIFT,
+    CUT_SHIFT,
+    FIRST,
+    LENGTH,
+    LONGEST,
+    MISSING_BIT,
+    OUTCOME,
+    RULE_WIDTH,
+    TEST_BITS,
+    Ints,
+    Scratch,
+    Space,
+    scratch_for,
+)
+from rulegen.trees.grower.layout import MISSING, THRESHOLD, Nodes
+
+
+def candidates_of(tree: Tree, space: Space, position_of: Ints, suited: Bits, longest: int) -> Ints:
+    """A rule for each promising node. `position_of` maps the tree's columns to the space's, or to -1."""
+    rules = np.zeros((len(tree.promising), RULE_WIDTH), np.int64)
+    rules[:, OUTCOME] = tree.outcomes
+    parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, space, position_of)
+    _make_rules(space, parents, edges, tree.promising, suited, longest, scratch_for(space), rules)
+    return rules[rules[:, LENGTH] > 0]
+
+
+def distinct(rules: Ints) -> Ints:
+    """Without the rules that repeat an earlier one, in whatever order of conditions."""
+    keys = scrambled(scrambled(rules[:, FIRST:].view(np.uint64)).sum(axis=1) + rules[:, OUTCOME].view(np.uint64))
+    return rules[np.sort(np.unique(keys, return_index=True)[1])]
+
+
+def _edge_conditions(nodes: Nodes, space: Space, position_of: Ints) -> Ints:
+    """For each node, the condition that leads to it from its parent, or -1 if its column is not in the space."""
+    splits = nodes.records[nodes.records["parent"]]
+    is_right = np.arange(len(splits)) > splits["child"]
+    position = position_of[splits["column"]]
+    # The cut goes half way between the codes that the node saw, and `is missing` is written as cut 0.
+    is_gap_split = splits["above"] == MISSING
+    cut = np.where(is_gap_split, 0, (splits["cut"] + splits["above"] - 1) // 2).astype(np.int64)
+    admits_missing = splits["has_gaps"] & (splits["missing_left"] != is_right)
+    bounds = cut << CUT_SHIFT | (is_right != is_gap_split) * ABOVE_BIT
+    members = nodes.members[nodes.records["parent"], 0].view(np.int64)
+    known = (1 << np.minimum(space.columns["n_codes"][position], COLUMN_SHIFT)) - 2
+    sets = np.where(is_right, ~members, members) & known
+    tests = np.where(splits["kind"] == THRESHOLD, bounds, sets) | admits_missing * MISSING_BIT
+    return np.where(position >= 0, position << COLUMN_SHIFT | tests, -1)
+
+
+@kernel
+def _make_rules(
+    space: Space, parents: Ints, edges: Ints, nodes: Ints, suited: Bits, longest: int, scratch: Scratch, rules: Ints
+) -> None:
+    """Fills in the conditions of one rule for each of `nodes`. `suited` holds the rows that each outcome suits."""
+    among = space.everything[: suited.shape[1]]
+    for position in range(len(nodes)):
+        rule, node = rules[position], nodes[position]
+        while parents[node] >= 0:
+            if edges[node] >= 0:
+                _add_condition(space, rule, edges[node])
+            node = parents[node]
+        mark_rule(space, rule, among, scratch)
+        _eliminate(space, rule, among, suited[rule[OUTCOME]], longest, scratch)
+
+
+@step
+def _add_condition(space: Space, rule: Ints, condition: int) -> None:
+    """Merges it with an earlier one on the same side of the same column. Those nearer the leaf come first."""
+    is_ordered = space.columns[condition >> COLUMN_SHIFT].ordered
+    for at in range(FIRST, FIRST + rule[LENGTH]):
+        if rule[at] >> COLUMN_SHIFT == condition >> COLUMN_SHIFT:
+            if not is_ordered:
+                rule[at] &= condition
+                return
+            if not (rule[at] ^ condition) & ABOVE_BIT and (rule[at] & TEST_BITS) >> CUT_SHIFT:
+                return
+    if rule[LENGTH] < LONGEST:
+        rule[FIRST + rule[LENGTH]] = condition
+        rule[LENGTH] += 1
+
+
+@step
+def _eliminate(space: Space, rule: Ints, among: Bits, right: Bits, longest: int, scratch: Scratch) -> None:
+    """Drops conditions while the pessimistic error does not rise, and then as many as the limit demands."""
+    while rule[LENGTH] > 1:
+        # The rows that fail only one condition price every removal.
+        n_rows, n_right = _count(scratch.covered, among, right, -1)
+        present, best, weakest = _pessimistic_error(n_rows, n_right), np.inf, 0
+        for position in range(rule[LENGTH]):
+            more_rows, more_right = _count(scratch.near, scratch.passes[position], right, 0)
+            error = _pessimistic_error(n_rows + more_rows, n_right + more_right)
+            if error <= best:
+                best, weakest = error, position
+        if best > present and size_of_rule(space, rule)[0] <= longest:
+            return
+        drop_condition(rule, weakest)
+        copy_rule(scratch.passes[rule[LENGTH], : len(among)], scratch.passes[weakest])
+        combine(rule[LENGTH], among, scratch)
+    if size_of_rule(space, rule)[0] > longest:
+        rule[FIRST] &= ~MISSING_BIT
+
+
+@step
+def _count(rows: Bits, passes: Bits, right: Bits, wanted: int) -> tuple[int, int]:
+    """How many of the rows pass (`wanted` -1) or fail (0), and how many of those are right."""
+    n_rows = n_right = 0
+    for at in range(len(right)):
+        word = rows[at] & ~(passes[at] ^ wanted)
+        n_rows += count_ones(word)
+        n_right += count_ones(word & right[at])
+    return n_rows, n_right
+
+
+@step
+def _pessimistic_error(n_rows: int, n_right: int) -> float:
+    """Laplace's estimate plus one standard error."""
+    error = (n_rows - n_right + 1) / (n_rows + 2)
+    return error + math.sqrt(error * (1 - error) / (n_rows + 2))

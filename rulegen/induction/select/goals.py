@@ -1,0 +1,109 @@
+"""What the search is after, for classes and for amounts. Weights, costs and balancing enter here.
+
+A belief about a row's target is a vector: the probability of each class, or the expected amount alone.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.induction.select.layout import Ints
+from rulegen.induction.stakes import Stakes
+from rulegen.trees.encoding import Floats
+
+MOST_AMOUNTS = 48  # that regression rules choose from during the search; the final ones are exact means
+
+_SHARPNESS = 3
+_FLOOR, _SCALE, _POWER, _LAM = 0.3, 30, 0.4, 0.6
+_REG = 2.0
+
+
+class Classes:
+    """The outcomes are the classes."""
+
+    def __init__(self, labels: NDArray[Any], weights: Floats | None, stakes: Stakes) -> None:
+        self.targets = self.groups = labels.astype(np.int64)
+        self.n_classes = self.n_outcomes = len(stakes.matrix)
+        self.weights = np.ones(len(labels)) if weights is None else weights / weights.mean()
+        self._tilt = stakes.tilt
+        scale = (self.weights * self._tilt[labels]).mean()
+        self._matrix = stakes.matrix / scale
+        self.stakes = self.weights * self._tilt[labels] / scale
+        self.truth = np.eye(self.n_classes)[labels]
+
+    def beliefs(self, node_values: Floats) -> Floats:
+        """The trees are grown with the stakes as weights, which must not count twice."""
+        untilted = node_values / self._tilt
+        return untilted / untilted.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def pooled(self, votes: Floats) -> Floats:
+        """Averaged trees understate the likeliest class, since each saw only some rows and columns."""
+        sharp = (votes * self._tilt) ** _SHARPNESS / self._tilt
+        return sharp / sharp.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def outcomes(self, node_values: Floats) -> Ints:
+        return (node_values / self._tilt @ self._matrix).argmin(axis=1)  # type: ignore[no-any-return]
+
+    def losses(self, beliefs: Floats) -> Floats:
+        """For each outcome and row."""
+        return self._matrix.T @ beliefs.T
+
+    def error(self, beliefs: Floats, rows: NDArray[Any]) -> Floats:
+        """The loss of each of the rows if it is decided by its belief."""
+        labels = self.targets[rows]
+        return self._matrix[labels, self.losses(beliefs).argmin(axis=0)] - self._matrix.min(axis=1)[labels]  # type: ignore[no-any-return]
+
+    def suited(self, beliefs: Floats, error: float) -> NDArray[np.bool_]:
+        """For each outcome, the rows that it is right for."""
+        return beliefs.argmax(axis=1) == np.arange(self.n_outcomes)[:, None]  # type: ignore[no-any-return]
+
+    def chance_gain(self, error: float, n_rows: float) -> float:
+        """What the best condition gains from noise alone, in rows. It grows with the errors between two classes."""
+        n_present = max(2, np.count_nonzero(np.bincount(self.targets)))
+        return _LAM * (_FLOOR + math.pow(error * n_rows / (_SCALE * (n_present - 1) ** 2), _POWER))
+
+
+class Amounts:
+    """The outcomes are a grid of amounts, and the loss is the squared error as a share of the variance."""
+
+    n_classes = 0
+
+    def __init__(self, amounts: Floats, weights: Floats | None) -> None:
+        self.weights = self.stakes = np.ones(len(amounts)) if weights is None else weights / weights.mean()
+        scaled = amounts / (np.abs(amounts).max() or 1)  # squares of huge amounts would overflow
+        self.targets = (scaled - scaled.mean()) / (scaled.std() or 1)
+        self.truth = self.targets[:, None]
+        self._grid = np.unique(self.targets)
+        if len(self._grid) > MOST_AMOUNTS:
+            # Quantiles serve the crowded amounts, and even steps serve the tails.
+            steps = np.linspace(0, 1, MOST_AMOUNTS // 2)
+            self._grid = np.union1d(np.quantile(self.targets, steps), self._grid[0] + steps[1:-1] * np.ptp(self._grid))
+        self.n_outcomes = len(self._grid)
+        self.groups = self.outcomes(self.truth) // 4
+
+    def beliefs(self, node_values: Floats) -> Floats:
+        return node_values
+
+    def pooled(self, votes: Floats) -> Floats:
+        return votes
+
+    def outcomes(self, node_values: Floats) -> Ints:
+        return np.searchsorted((self._grid[:-1] + self._grid[1:]) / 2, node_values[:, 0])
+
+    def losses(self, beliefs: Floats) -> Floats:
+        return np.square(self._grid[:, None] - beliefs[:, 0])  # type: ignore[no-any-return]
+
+    def error(self, beliefs: Floats, rows: NDArray[Any]) -> Floats:
+        return np.square(beliefs[:, 0] - self.targets[rows])  # type: ignore[no-any-return]
+
+    def suited(self, beliefs: Floats, error: float) -> NDArray[np.bool_]:
+        losses = self.losses(beliefs)
+        return losses <= np.maximum(losses.min(axis=0), error)  # type: ignore[no-any-return]
+
+    def chance_gain(self, error: float, n_rows: float) -> float:
+        return _REG * error
+
+
+Goal = Classes | Amounts

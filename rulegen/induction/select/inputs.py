@@ -1,0 +1,69 @@
+"""The columns as the search sees them: small codes, with the rows in an order that depends only on what they hold."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.induction.select.layout import MOST_CODES, Ints
+from rulegen.tables.columns import Column, Dataset
+from rulegen.trees.encoding import MOST_BINS, Encoding, encode
+
+_BLOCK = MOST_CODES - 2  # values that a column can name, beside the codes for missing and for all others
+_MOST_BLOCKS = 6
+_FEWEST_ROWS = 4  # a rarer value of a many-valued category is never named
+_FEWEST_BINS = 32
+_ROWS_PER_BIN = 32
+_MOST_PREFIX_BITS = 2**29  # 64 MB for one bit per row and code
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Row i of the encoding is row `order[i]` of the columns."""
+
+    columns: tuple[Column, ...]
+    has_rest: NDArray[np.bool_]  # whether a column's last code stands for all the values that it does not name
+    encoding: Encoding
+    order: Ints
+
+
+def encode_inputs(dataset: Dataset) -> Inputs:
+    parts = [(part, part is not column) for column in dataset.features for part in _in_blocks(column)]
+    columns = tuple(part for part, _ in parts)
+    n_rows, n_ordered = dataset.n_rows, sum(column.is_ordered for column in columns)
+    bins = min(n_rows // _ROWS_PER_BIN, _MOST_PREFIX_BITS // n_rows // max(1, n_ordered))
+    encoding = encode(columns, int(np.clip(bins, _FEWEST_BINS, MOST_BINS)), MOST_CODES)
+    # The same rows in another order then give the same rules, and the first rows are a fair sample.
+    keys = (dataset.target.data + 0.0).astype(np.float64).view(np.uint64)
+    for codes in encoding.codes:
+        keys *= np.uint64(1_000_003)
+        keys += codes
+    order = np.argsort(scrambled(keys), kind="stable")
+    encoding = dataclasses.replace(encoding, codes=encoding.codes.take(order, axis=1))
+    return Inputs(columns, np.array([has_rest for _, has_rest in parts], bool), encoding, order)
+
+
+def scrambled(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The mixing step of SplitMix64. Zero stays zero."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ keys >> np.uint64(shift)) * np.uint64(factor)
+    return keys ^ keys >> np.uint64(31)
+
+
+def _in_blocks(column: Column) -> list[Column]:
+    """A category with very many values becomes a few columns, each of which names some of the commonest.
+
+    That bounds both the time and the length of a set, however many values there are.
+    """
+    if len(column.levels) < MOST_CODES:
+        return [column]
+    counts = np.bincount(column.data[column.data >= 0], minlength=len(column.levels))
+    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_BLOCKS * _BLOCK, max(1, (counts >= _FEWEST_ROWS).sum()))]
+    blocks = []
+    for start in range(0, len(commonest), _BLOCK):
+        named = np.sort(commonest[start : start + _BLOCK])
+        position = np.full(len(column.levels) + 1, len(named), np.int8)
+        position[named], position[-1] = np.arange(len(named)), -1
+        blocks.append(Column(column.input, position[column.data], (*(column.levels[at] for at in named), "")))
+    return blocks

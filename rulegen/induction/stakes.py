@@ -1,0 +1,40 @@
+"""What each kind of mistake costs, with the classes balanced if asked."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.evaluation.costs import cost_matrix
+from rulegen.language.ruleset import Cost
+from rulegen.tables.columns import Dataset
+from rulegen.trees.encoding import Floats
+
+_LEAST_TILT = 1e-6  # a class whose mistakes are free still needs a positive weight in a tree
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    matrix: Floats  # [actual, predicted]
+
+    @property
+    def tilt(self) -> Floats:
+        """For each class, what a mistake on one of its rows costs on average, as a share of the dearest."""
+        regret = (self.matrix - self.matrix.min(axis=1, keepdims=True)).sum(axis=1)
+        return np.maximum(regret / (regret.max() or 1), _LEAST_TILT)  # type: ignore[no-any-return]
+
+    def weigh(self, dataset: Dataset) -> Dataset:
+        """The rows weighted by their stakes, with the same total weight."""
+        given = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
+        weights = given * self.tilt.take(dataset.target.data, mode="clip")
+        return dataclasses.replace(dataset, weights=weights * (given.sum() / weights.sum()))
+
+
+def stakes_of(dataset: Dataset, costs: Sequence[Cost], balanced: bool) -> Stakes:
+    """Balancing gives every class the same total weight."""
+    matrix = cost_matrix(costs, dataset.target.levels)
+    if balanced:
+        totals = np.bincount(dataset.target.data, dataset.weights, len(matrix))
+        matrix /= np.where(totals > 0, totals / totals.max(), 1)[:, None]
+    return Stakes(matrix)
