@@ -4,7 +4,7 @@ from typing import Literal
 
 from rulegen.errors import RulegenError
 from rulegen.induction.assemble import assemble
-from rulegen.induction.paths import merge_paths
+from rulegen.induction.paths import fallback_paths, merge_paths
 from rulegen.induction.postprune import LEVEL, postprune
 from rulegen.induction.postprune_trace import trace_of
 from rulegen.induction.trace import Trace
@@ -36,7 +36,7 @@ def classic_rules(
 
 def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
     """One rule for each leaf. The default, which is the root's answer, takes the rows that reach no leaf."""
-    paths = [path for path in tree.paths() if path.conditions]
+    paths = [path for path in tree.paths() if path.conditions] + fallback_paths(tree, dataset.table)
     conditions = merge_paths(path.conditions for path in paths)
     return assemble(dataset, zip(conditions, (path.outcome for path in paths), strict=True), tree.outcome(0))
 

@@ -50,7 +50,8 @@ class Judge:
             return cls(dataset, losses, "cost" if costs else "errors")
         largest = float(np.abs(y).max()) or 1.0  # squares of huge targets would overflow
         y /= largest
-        centre, sd = float(np.average(y, weights=weights)), float(y.std()) or 1.0
+        centre = float(np.average(y, weights=weights))
+        sd = float(np.average((y - centre) ** 2, weights=weights)) ** 0.5 or 1.0
         losses = Losses((y - centre) / sd, weights, np.empty((0, 0)))
         return cls(dataset, losses, "squared error", centre * largest, sd * largest)
 

@@ -10,10 +10,10 @@ import numpy as np
 from rulegen.engine.block import Block
 from rulegen.engine.counts import rounded
 from rulegen.errors import RulegenError
+from rulegen.induction.bitsets import pack
 from rulegen.induction.judge import DIGITS, Floats, Ints, Judge
 from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, Rows, eliminate
 from rulegen.induction.postprune_rules import drop_rules
-from rulegen.induction.select.bitsets import pack
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, Outcome, RuleSet

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.compiled import kernel, step
+from rulegen.induction.bitsets import count_ones
 from rulegen.induction.judge import TIE, Floats, Ints
-from rulegen.induction.select.bitsets import count_ones
 
 _NEGLIGIBLE = 1e-17  # a term this much smaller than a sum of doubles does not change it
 _LARGEST_EXACT = 1e7  # with more weight in every cell, the exact sum is long and the normal curve gives the same

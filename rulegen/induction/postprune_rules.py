@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.compiled import kernel, step
+from rulegen.induction.bitsets import count_ones
 from rulegen.induction.judge import Floats, Ints, Judge, Losses
-from rulegen.induction.select.bitsets import count_ones
 
 
 class _List(NamedTuple):

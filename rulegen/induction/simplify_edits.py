@@ -19,15 +19,19 @@ class Part(NamedTuple):
 
 
 def parts_of(rule: Rule) -> list[Part]:
-    """What the rule joins with `and`. The two bounds of a chain such as `18 <= age < 65` can go separately."""
-    parts = []
-    for line, test in enumerate(ex.conjuncts(rule.condition), 1):
-        if isinstance(test, ex.Between):
-            parts.append(Part(line, ex.Compare(test.subject, ex.MIRRORED[test.low_relation], test.low)))
-            parts.append(Part(line, ex.Compare(test.subject, test.high_relation, test.high)))
-        else:
-            parts.append(Part(line, test))
-    return parts
+    return [
+        Part(line, test) for line, written in enumerate(ex.conjuncts(rule.condition), 1) for test in _tests(written)
+    ]
+
+
+def _tests(fact: Expr) -> list[Expr]:
+    """What a fact joins with `and`. The two bounds of a chain such as `18 <= age < 65` can go separately."""
+    match fact:
+        case ex.And(parts):
+            return [test for part in parts for test in _tests(part)]
+        case ex.Between(low, low_relation, subject, high_relation, high):
+            return [ex.Compare(subject, ex.MIRRORED[low_relation], low), ex.Compare(subject, high_relation, high)]
+    return [fact]
 
 
 def edited(rules: RuleSet, left: Mapping[int, Sequence[Part]]) -> RuleSet:
@@ -46,8 +50,8 @@ def _reduced(rule: Rule, parts: Sequence[Part]) -> Rule:
     if len(parts) == len(parts_of(rule)):
         return rule
     written = dict(enumerate(ex.conjuncts(rule.condition), 1))
-    by_line = {line: list(same) for line, same in itertools.groupby(parts, lambda part: part.line)}
-    tests = tuple(same[0].test if len(same) == 1 else written[line] for line, same in by_line.items())
+    by_line = {line: [part.test for part in same] for line, same in itertools.groupby(parts, lambda part: part.line)}
+    tests = tuple(written[line] if same == _tests(written[line]) else ex.all_of(same) for line, same in by_line.items())
     condition = ex.And(tests) if len(tests) > 1 else tests[0]
     last = 1 + (len(condition.parts) if isinstance(condition, ex.And | ex.Or) else 1)
     moved = {line: new for new, line in enumerate([0, *by_line])} | {len(written) + 1: last}

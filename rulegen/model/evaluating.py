@@ -44,7 +44,7 @@ class Evaluating(BaseModel):
         return type(self)(self.evaluate(data, weights=weights, **reading).recounted())
 
     def simplify(
-        self, table: Source, *, tolerance: float = 0.0, weights: Any = None, costs: Any = None, **reading: Any
+        self, data: Source, *, tolerance: float = 0.0, weights: Any = None, costs: Any = None, **reading: Any
     ) -> Self:
         """The model without the conditions and rules that these rows do not need. Its `trace` lists them.
 
@@ -54,7 +54,7 @@ class Evaluating(BaseModel):
         from rulegen.tables.scoring import labelled
 
         program, options = self.program, only(ReadOptions, reading)
-        dataset = labelled(table, program.used_inputs, program.target, weights=weights, options=options)
+        dataset = labelled(data, program.used_inputs, program.target, weights=weights, options=options)
         rules, trace = simplify(self.rules, dataset, self._costs(costs), tolerance)
         simpler = type(self)(rules)
         simpler.trace = trace

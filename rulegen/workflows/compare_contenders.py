@@ -74,7 +74,8 @@ class Contender:
 def _n_conditions(tree: Tree) -> int:
     """Counted on the tree's rules, so that trees and lists are measured alike."""
     conditions = merge_paths(path.conditions for path in tree.paths())
-    return sum(map(RuleSet((), tree.target.input, (), Default(0)).count_tests, conditions))
+    inputs = tuple(feature.input for feature in tree.features)
+    return sum(map(RuleSet(inputs, tree.target.input, (), Default(0)).count_tests, conditions))
 
 
 def contenders(options: CompareOptions, is_regression: bool) -> list[Contender]:
@@ -83,9 +84,9 @@ def contenders(options: CompareOptions, is_regression: bool) -> list[Contender]:
     details = {name: value for name, value in given.items() if name in hints(TreeOptions) or name in _METHOD_OF}
     found = [Contender(BASELINE, None, None, TreeOptions(prune="none", max_depth=0))]
     refusals: dict[str, RulegenError] = {}
-    taken = {"seed"}
+    taken = set()
     for method, algorithm, prune in _combinations(options, is_regression):
-        tree = TreeOptions(algorithm, prune, seed=options.seed)
+        tree = TreeOptions(algorithm, prune)
         own = {name: value for name, value in details.items() if _METHOD_OF.get(name) == method}
         for name, value in details.items():
             if refusal := _refusal(method, tree, name, value, is_regression):
@@ -134,7 +135,11 @@ def _refusal(method: str, tree: TreeOptions, name: str, value: Any, is_regressio
             None if _METHOD_OF[name] == method else RulegenError(f"`{flag(name)}` needs `--method {_METHOD_OF[name]}`")
         )
     if method == "select":
-        return RulegenError(f"`{flag(name)}` does not apply to `--method select`")
+        return (
+            None
+            if name in ("max_depth", "seed")
+            else RulegenError(f"`{flag(name)}` does not apply to `--method select`")
+        )
     try:
         settle(dataclasses.replace(tree, **{name: value}), is_regression)
     except RulegenError as error:

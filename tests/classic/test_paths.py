@@ -59,6 +59,14 @@ def test_merging(path, merged):
     assert expr_text(merge_paths([ex.conjuncts(rule.condition)])[0]) == merged
 
 
+def test_a_value_that_only_held_out_rows_have_gets_the_answer_of_its_node():
+    table = {"p": list("aaaaaaaabbbbb"), "q": list("uuuuuvvvuuuvw"), "y": list("xxxxxxxxzzzxz")}
+    dataset = training_data(table, "y")
+    tree = fit_tree(dataset.take(slice(12)), TreeOptions(algorithm="id3"))
+    model = rulegen.Model(path_rules(dataset, tree))
+    assert (tree.n_leaves, model.n_rules, model.predict(table).tolist()) == (3, 4, table["y"])
+
+
 def test_a_single_leaf_is_the_default():
     rules, _ = classic_rules(training_data({"x": [1, 1], "y": [0.5, 1.5]}, "y"), "paths", TreeOptions())
     assert (rules.rules, rules.default.outcome) == ((), 1)

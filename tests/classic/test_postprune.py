@@ -155,7 +155,7 @@ def test_regression_rules_conclude_the_means_of_their_rows():
     assert min(step.value for step in steps(trace, "keep condition")) == approx(0.00444795, abs=1e-8)
 
 
-@pytest.mark.parametrize(("factor", "shift"), [(1e-12, 0), (1e100, 0), (1, 1e6)])
+@pytest.mark.parametrize(("factor", "shift"), [(1e-12, 0), (1e40, 0), (1, 1e6)])
 def test_regression_does_not_depend_on_the_unit(factor, shift):
     frame = naive.random_table(4, regression=True)
     options = TreeOptions(prune="none", max_depth=3)

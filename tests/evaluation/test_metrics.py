@@ -58,7 +58,7 @@ def test_classification_agrees_with_scikit_learn(frame, weights):
     assert result.balanced_accuracy == approx(metrics.balanced_accuracy_score(frame.y, said, **w))
     assert result.confusion == approx(metrics.confusion_matrix(frame.y, said, **w))
     expected = metrics.precision_recall_fscore_support(frame.y, said, **w)
-    assert result.class_frame()[["precision", "recall", "f1", "rows"]].to_numpy().T == approx(np.array(expected))
+    assert approx(np.array(expected)) == result.class_frame()[["precision", "recall", "f1", "rows"]].to_numpy().T
     assert result.log_loss == approx(metrics.log_loss(frame.y, shares, **w))
     assert result.auc == approx(metrics.roc_auc_score(frame.y, shares, multi_class="ovr", **w))
 
