@@ -53,12 +53,14 @@ def tree_svg(tree: Tree, title: str) -> str:
             path = f"M{box.centre:.1f} {top + box.height}V{elbow}H{boxes[child].centre:.1f}v{_DROP / 2}"
             parts.append(f'<path d="{path}" fill="none" stroke="{_RULE}"/>')
         parts += _node(tree, node, box, top)
-    size = round(width + 2 * _MARGIN), round(tops[-1] - _DROP + _MARGIN)
+    width, height = round(width + 2 * _MARGIN), round(tops[-1] - _DROP + _MARGIN)
     opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" viewBox="0 0 {size[0]} {size[1]}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
         f' role="img" font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="12" fill="{_INK}">'
     )
-    return "\n".join([opening, f"<title>{escape(title)}</title>", _rectangle(0, 0, *size, "white"), *parts, "</svg>\n"])
+    return "\n".join(
+        [opening, f"<title>{escape(title)}</title>", _rectangle(0, 0, width, height, "white"), *parts, "</svg>\n"]
+    )
 
 
 def _place(tree: Tree) -> dict[int, _Box]:

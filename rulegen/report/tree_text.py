@@ -53,7 +53,8 @@ def rows_text(tree: Tree, node: int) -> str:
     if not tree.weights[node]:
         return "no rows"
     if tree.is_regression:
-        return f"rows: {layout.figure(tree.weights[node])}, sd: {layout.figure(tree.nodes.records['impurity'][node] ** 0.5)}"
+        spread = tree.nodes.records["impurity"][node] ** 0.5
+        return f"rows: {layout.figure(tree.weights[node])}, sd: {layout.figure(spread)}"
     counts = {tree.target.levels[at]: count for at, count in enumerate(tree.nodes.values[node].tolist()) if count}
     rest = []
     if len(counts) > _MOST_CLASSES:

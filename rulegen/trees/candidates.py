@@ -29,7 +29,7 @@ def empty_log(room: int = MOST_CANDIDATES) -> Log:
 
 def read_log(log: Log, tree: Tree, options: TreeOptions) -> tuple[Candidate, ...]:
     """The candidates, with the nodes in reading order."""
-    entries = range(log.count[0])
+    entries = range(log.length[0])
     if len(entries) > MOST_CANDIDATES:
         raise RulegenError(
             f"there are more than {MOST_CANDIDATES:,} candidate tests to show",

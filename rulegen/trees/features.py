@@ -34,7 +34,7 @@ class Feature:
         """The numbers or codes to test, with NaN for missing."""
         if not column.is_ordered:
             codes = [self._code_of.get(key(level, self.input.exact), UNSEEN) for level in column.levels]
-            return np.array([*codes, np.nan])[column.data]
+            return np.array([*codes, np.nan]).take(column.data)
         if self.cuts is None:
             return column.data
         return np.where(column.missing(), np.nan, self.cuts.searchsorted(column.data) + 1)

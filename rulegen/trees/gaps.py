@@ -31,7 +31,7 @@ def check_fillable(dataset: Dataset) -> None:
     n_takers = int(_has_gap(dataset).sum())
     if n_takers * dataset.n_rows * len(dataset.features) > MOST_COMPARISONS:
         raise RulegenError(
-            f"filling in would compare each of {n_takers:,} rows with {dataset.n_rows:,} others, which is past the limit",
+            f"filling in would compare each of {n_takers:,} rows with {dataset.n_rows:,} others: too many",
             help="use `--on-missing fractional`",
         )
 

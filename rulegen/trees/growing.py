@@ -49,7 +49,7 @@ def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) 
         weights=dataset.weights,
         classic=classic_for(encoding, log, options.breakpoints or 0),
     )
-    for tests in (nodes.records, log.tests[: log.count[0]]):
+    for tests in (nodes.records, log.tests[: log.length[0]]):
         _set_thresholds(tests, encoding, bool(options.breakpoints))
     by_interval = options.algorithm == "multivariate"
     features = tuple(_feature(*pair, by_interval) for pair in zip(columns, encoding.scales, strict=True))

@@ -54,8 +54,8 @@ def _check_growth(options: TreeOptions, is_regression: bool) -> None:
                 raise RulegenError(f"`{flag(name)}` does not apply to multivariate trees")
         if options.on_missing not in (None, "drop", "impute"):
             raise RulegenError(
-                f"`--on-missing {options.on_missing}` does not apply to multivariate trees, where missing is one more value",
-                help="leave it out, or choose `drop` or `impute`",
+                f"`--on-missing {options.on_missing}` does not apply to multivariate trees",
+                help="leave it out, which makes missing one more value, or choose `drop` or `impute`",
             )
     if algorithm != "cart" and (options.subsets or options.on_missing == "side"):
         what = "--subsets" if options.subsets else "--on-missing side"

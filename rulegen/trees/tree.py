@@ -62,7 +62,7 @@ class Tree:
 
     @cached_property
     def is_leaf(self) -> NDArray[np.bool_]:
-        return np.less(self.nodes.records["column"], 0)
+        return np.asarray(self.nodes.records["column"] < 0)
 
     @property
     def weights(self) -> Floats:
@@ -92,7 +92,7 @@ class Tree:
         """Each node's training errors as a leaf; in regression the squared error."""
         if self.is_regression:
             return np.asarray(self.weights * self.nodes.records["impurity"])
-        return np.maximum(self.weights - self.nodes.values[np.arange(self.n_nodes), self.answers], 0.0)
+        return np.asarray(self.weights - self.nodes.values[np.arange(self.n_nodes), self.answers]).clip(0)
 
     @cached_property
     def answer_range(self) -> tuple[float, float]:
@@ -172,7 +172,7 @@ class Tree:
             levels.append(np.repeat(firsts, counts) + np.arange(counts.sum()))
             numbered += len(counts)
         order = np.concatenate(levels)
-        kept, counts = Nodes(*(array.take(order, axis=0) for array in nodes)), n_children[order]
+        kept, counts = nodes.mapped(lambda array: array.take(order, axis=0)), n_children[order]
         records = kept.records
         records["n_children"], records["child"] = counts, counts.cumsum() - counts + 1
         records["parent"] = np.concatenate(parents)

@@ -40,7 +40,7 @@ class Walker:
     def walk(self, start: int = 0, rows: Ints | None = None, weights: Floats | None = None) -> Arrivals:
         """The arrivals of the rows, by default all, in their order. A row's shares add up to its weight."""
         rows = np.arange(self._reading.values.shape[1], dtype=np.int64) if rows is None else rows
-        weights = np.ones(len(rows)) if weights is None else np.require(weights, np.float64, "CW")
+        weights = np.ones(len(rows)) if weights is None else np.require(weights, np.float64, ("C", "W"))
         found = _room_for(len(rows))
         count = _walk(self._nodes, self._reading, start, rows, weights, self._stack, found)
         if count > len(rows):

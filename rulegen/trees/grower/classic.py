@@ -28,7 +28,7 @@ def rule_out_between_breakpoints(classic: Classic, column: int, codes: Ints, sta
 @step
 def log_candidate(log: Log, split: Record) -> int:
     """Copies a candidate to the log and returns its position. Once the log is full, its last entry is overwritten."""
-    position = min(int(log.count[0]), len(log.tests) - 1)
-    log.count[0] += 1
+    position = min(int(log.length[0]), len(log.tests) - 1)
+    log.length[0] += 1
     log.tests[position] = split
     return position

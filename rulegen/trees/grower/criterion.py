@@ -11,24 +11,26 @@ import numpy as np
 
 from rulegen.compiled import step
 from rulegen.trees.encoding import Floats
-from rulegen.trees.grower.layout import GAIN, GAIN_RATIO, Histogram, Scan
+from rulegen.trees.grower.layout import GAIN, GAIN_RATIO, Histogram, Scan, int64, uint32
+
+_N_LOG_N = np.arange(4096.0) * np.log2(np.maximum(np.arange(4096), 1))
 
 
 @step
-def n_log_n(weight: float, table: Floats) -> float:
-    whole = np.int64(weight)
-    if whole == weight and np.uint64(whole) < np.uint64(len(table)):
-        return float(table[np.uint64(whole)])
+def n_log_n(weight: float) -> float:
+    whole = int64(weight)
+    if whole == weight and np.uint64(whole) < np.uint64(len(_N_LOG_N)):
+        return float(_N_LOG_N[np.uint64(whole)])
     return weight * math.log2(weight) if weight > 0 else 0.0
 
 
 @step
-def purity(sums: Floats, width: int, weight: float, criterion: int, table: Floats) -> float:
+def purity(sums: Floats, width: int, weight: float, criterion: int) -> float:
     by_entropy = (criterion == GAIN) | (criterion == GAIN_RATIO)
     total = 0.0
     for slot in range(width):
-        total += n_log_n(sums[slot], table) if by_entropy else sums[slot] * sums[slot]
-    return total - n_log_n(weight, table) if by_entropy else total / weight
+        total += n_log_n(sums[slot]) if by_entropy else sums[slot] * sums[slot]
+    return total - n_log_n(weight) if by_entropy else total / weight
 
 
 @step
@@ -41,7 +43,6 @@ def score_sides(
     weight: float,
     alone: bool,
     criterion: int,
-    table: Floats,
 ) -> None:
     """For each code from `start` to `stop`, the purity of the two sides and the weight of the left one.
 
@@ -49,19 +50,17 @@ def score_sides(
     """
     by_entropy = (criterion == GAIN) | (criterion == GAIN_RATIO)
     left_weight = carried = 0.0
-    for position in range(np.uint32(start), np.uint32(stop)):
+    for position in range(uint32(start), uint32(stop)):
         left_weight = carried * left_weight + histogram.weights[position]
         right_weight = weight - left_weight
         left_term = right_term = 0.0
-        for slot in range(np.uint32(width)):
+        for slot in range(uint32(width)):
             left = scan.left[slot] = carried * scan.left[slot] + histogram.sums[position, slot]
             right = scan.known[slot] - left
-            left_term += n_log_n(left, table) if by_entropy else left * left
-            right_term += n_log_n(right, table) if by_entropy else right * right
+            left_term += n_log_n(left) if by_entropy else left * left
+            right_term += n_log_n(right) if by_entropy else right * right
         if by_entropy:
-            scan.purities[position] = (
-                left_term + right_term - n_log_n(left_weight, table) - n_log_n(right_weight, table)
-            )
+            scan.purities[position] = left_term + right_term - n_log_n(left_weight) - n_log_n(right_weight)
         else:
             scan.purities[position] = left_term / left_weight + (right_term / right_weight if right_weight > 0 else 0.0)
         scan.left_weights[position] = left_weight

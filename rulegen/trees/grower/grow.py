@@ -28,8 +28,7 @@ from rulegen.trees.grower.tally import LARGE_NODE
 # The most numbers in a histogram, in the nodes' class weights, or in the shares of rows with gaps: a gigabyte.
 MOST_CELLS = 2**27
 _FIRST_NODES = 512
-_ENTROPIES = np.arange(2**14) * np.log2(np.maximum(np.arange(2**14), 1))
-_TYPES = [type(default) for default in Settings()]
+_TYPES: list[Any] = [type(default) for default in Settings()]
 
 
 def grow(
@@ -62,27 +61,27 @@ def grow(
         np.zeros((_FIRST_NODES, 4), np.uint64),
     )
     root, progress = nodes.records[0], work.progress[0]
-    root["column"], root["parent"], root["stop"] = -1, -1, len(sample.index)
+    root["column"], root["parent"], root["stop"] = -1, -1, len(sample.position)
     while not grow_nodes(data, settings, work, nodes, classic):
-        if progress["rows_needed"] > len(work.rows.index):
+        if progress["rows_needed"] > len(work.rows.position):
             work = work._replace(rows=Rows(*(_enlarged(array, 2 * progress["rows_needed"]) for array in work.rows)))
         else:
-            nodes = Nodes(*(_enlarged(array, 2 * len(array)) for array in nodes))
+            nodes = nodes.mapped(lambda array: _enlarged(array, 2 * len(array)))
             work = work._replace(waiting=_enlarged(work.waiting, len(nodes.records)))
-    return Nodes(*(array[: progress["n_nodes"]] for array in nodes))
+    return nodes.mapped(lambda array: array[: progress["n_nodes"]])
 
 
 def route(nodes: Nodes, codes: Codes, rows: NDArray[np.integer[Any]] | None = None) -> NDArray[np.int32]:
     """The leaf of each of `rows`, by default all, in a binary tree that was grown with `missing=SIDE`."""
-    chosen = np.arange(codes.shape[1], dtype=np.uint32) if rows is None else np.require(rows, np.uint32, "CW")
+    chosen = np.arange(codes.shape[1], dtype=np.uint32) if rows is None else np.require(rows, np.uint32, ("C", "W"))
     leaves = np.empty(len(chosen), np.int32)
     find_leaves(nodes, codes, chosen, leaves)
     return leaves
 
 
 def data_for(encoding: Encoding, targets: NDArray[Any], n_classes: int) -> Data:
-    numbers = np.empty(0) if n_classes else np.require(targets, np.float64, "CW")
-    return Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers, _ENTROPIES)
+    numbers = np.empty(0) if n_classes else np.require(targets, np.float64, ("C", "W"))
+    return Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers)
 
 
 def rows_for(
@@ -101,7 +100,7 @@ def classic_for(encoding: Encoding, log: layout.Log, breakpoints: int = 0) -> Cl
 
 
 def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, seed: int) -> Work:
-    n_rows, n_columns, width = len(rows.index), len(encoding.n_codes), n_classes or 2
+    n_rows, n_columns, width = len(rows.position), len(encoding.n_codes), n_classes or 2
     most_codes = int(encoding.n_codes.max(initial=2))
     n_sums = most_codes * width
     if n_sums > MOST_CELLS:

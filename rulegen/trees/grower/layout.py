@@ -1,6 +1,7 @@
 """The records and arrays that the grower's kernels share."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,11 @@ from rulegen.trees.encoding import Codes, Floats
 Ints = NDArray[np.int64]
 Records = NDArray[Any]
 Record = Any
+
+# Casts for kernels. An unsigned index needs no check for being negative, and a constant or a narrow integer that is
+# passed as int64 does not get the callee compiled once more.
+int64 = cast(Callable[[Any], int], np.int64)
+uint32 = cast(Callable[[Any], int], np.uint32)
 
 GINI, GAIN, GAIN_RATIO, VARIANCE = range(4)
 # Kinds of test. The first three are binary, and rows that pass them go left.
@@ -77,19 +83,21 @@ class Nodes(NamedTuple):
     values: Floats  # for each node the weight of each class, or the mean alone
     members: NDArray[np.uint64]  # for each binary test on a category, 256 bits: the codes that go left
 
+    def mapped(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Nodes":
+        return Nodes(change(self.records), change(self.values), change(self.members))
+
 
 class Data(NamedTuple):
     codes: Codes
     n_codes: Ints
     ordered: NDArray[np.bool_]
     numbers: Floats  # the targets in regression
-    entropies: Floats  # n log2 n for small whole n
 
 
 class Rows(NamedTuple):
     """The rows of the waiting nodes, slice after slice. The node in hand has the last slice, so it may lengthen it."""
 
-    index: NDArray[np.uint32]
+    position: NDArray[np.uint32]  # in the table
     label: NDArray[np.uint32]
     weight: Floats
 
@@ -159,7 +167,7 @@ class Log(NamedTuple):
 
     tests: Records  # of SPLIT
     members: NDArray[np.uint64]
-    count: Ints  # one number
+    length: Ints  # one number
 
 
 class Classic(NamedTuple):
@@ -176,14 +184,16 @@ class Visit(NamedTuple):
 
     start: int
     stop: int
+    sums: Floats
     width: int  # the number of sums
     weight: float
     tie: float
 
 
 class Known(NamedTuple):
-    """The rows that a column's tests divide, and the length of its histogram."""
+    """The positions in a column's histogram that its tests divide, with the weight and the purity of their rows."""
 
+    start: int
+    stop: int
     weight: float
     purity: float
-    n_present: int

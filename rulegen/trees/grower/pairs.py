@@ -5,7 +5,7 @@ import numpy as np
 from rulegen.compiled import step
 from rulegen.trees.grower.classic import log_candidate
 from rulegen.trees.grower.criterion import purity
-from rulegen.trees.grower.layout import GINI, PAIR, TIE, Data, Log, Record, Records, Settings, Visit, Work
+from rulegen.trees.grower.layout import GINI, PAIR, TIE, Data, Log, Record, Records, Settings, Visit, Work, int64
 from rulegen.trees.grower.partition import arrange
 from rulegen.trees.grower.tally import tally_column
 
@@ -37,7 +37,7 @@ def choose_pair(data: Data, settings: Settings, work: Work, node: Record, index:
         if not is_second:
             n_groups = data.n_codes[first]
             for row in range(visit.stop - visit.start):
-                branches.of_row[row] = data.codes[first, work.rows.index[visit.start + row]]
+                branches.of_row[row] = data.codes[first, work.rows.position[visit.start + row]]
             arrange(work.rows, branches, visit.start, visit.stop, n_groups)
     if node.impurity - dispersion >= settings.min_gain - TIE:
         node.column, node.kind, node.cut, node.n_children = first, PAIR, second, n_blocks
@@ -52,7 +52,7 @@ def _measure(data: Data, work: Work, visit: Visit, column: int, n_groups: int) -
     for group in range(n_groups):
         for position in range(_tally_group(data, work, group, column, visit.width)):
             weight = histogram.weights[position]
-            part = purity(histogram.sums[position], visit.width, weight, np.int64(GINI), data.entropies)
+            part = purity(histogram.sums[position], visit.width, weight, int64(GINI))
             pure += weight if part >= weight * (1 - 1e-14) else 0.0
             parts, count, smallest = parts + part, count + 1, min(smallest, weight)
     return pure / visit.weight, 1 - parts / visit.weight, count, smallest
@@ -65,7 +65,7 @@ def _tally_group(data: Data, work: Work, group: int, column: int, width: int) ->
         return 0
     for row in range(size):
         tally.slot[row] = tally.slot_of[work.rows.label[stop - size + row]]
-    block = Visit(stop - size, stop, width, 0.0, TIE)
+    block = Visit(stop - size, stop, tally.total, width, 0.0, TIE)
     return tally_column(
         data.codes[column], data.n_codes[column], work.windows[column], work.rows, tally, block, work.histogram
     )
@@ -75,7 +75,7 @@ def _tally_group(data: Data, work: Work, group: int, column: int, width: int) ->
 def assign_pairs(data: Data, work: Work, node: Record, children: Records) -> None:
     """Notes each row's branch, and on each child the codes that lead to it."""
     branches, present = work.branches, work.histogram.codes
-    second, width = np.int64(node.cut if node.cut >= 0 else node.column), len(work.tally.slot_of)
+    second, width = int64(node.cut if node.cut >= 0 else node.column), len(work.tally.slot_of)
     branch = 0
     for code in range(data.n_codes[node.column]):
         for position in range(_tally_group(data, work, code, second, width)):
@@ -83,4 +83,4 @@ def assign_pairs(data: Data, work: Work, node: Record, children: Records) -> Non
             branches.of_code[present[position]] = branch
             branch += 1
         for row in range(branches.ends[code] - branches.sizes[code], branches.ends[code]):
-            branches.of_row[row - node.start] = branches.of_code[data.codes[second, work.rows.index[row]]]
+            branches.of_row[row - node.start] = branches.of_code[data.codes[second, work.rows.position[row]]]

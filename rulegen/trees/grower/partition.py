@@ -5,7 +5,19 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
-from rulegen.trees.grower.layout import EQUAL, MISSING, MULTIWAY, THRESHOLD, Branches, Ints, Nodes, Record, Rows
+from rulegen.trees.grower.layout import (
+    EQUAL,
+    MISSING,
+    MULTIWAY,
+    THRESHOLD,
+    Branches,
+    Ints,
+    Nodes,
+    Record,
+    Rows,
+    int64,
+    uint32,
+)
 
 
 @step
@@ -16,7 +28,7 @@ def branch_of(node: Record, members: NDArray[np.uint64], code: int) -> int:
         return int(code != node.cut)
     if node.kind == MULTIWAY:
         return code - 1
-    return 1 - int(np.int64(members[code >> 6]) >> (code & 63) & 1)
+    return 1 - int(int64(members[code >> 6]) >> (code & 63) & 1)
 
 
 @step
@@ -24,9 +36,9 @@ def assign_branches(
     codes: Codes, index: Codes, node: Record, members: NDArray[np.uint64], leave_gaps: bool, out: NDArray[np.int32]
 ) -> int:
     """Notes each row's branch. With `leave_gaps`, rows that lack the value get none; their number is returned."""
-    n_gaps, start = 0, np.uint32(node.start)
-    for row in range(start, np.uint32(node.stop)):
-        code = np.int64(codes[index[row]])
+    n_gaps, start = 0, uint32(node.start)
+    for row in range(start, uint32(node.stop)):
+        code = int64(codes[index[row]])
         is_gap = leave_gaps & (code == MISSING)
         out[row - start] = -1 if is_gap else branch_of(node, members, code)
         n_gaps += is_gap
@@ -42,16 +54,16 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
     sizes, ends, shares, spare = branches.sizes, branches.ends, branches.shares, branches.spare
     for branch in range(n_branches):
         sizes[branch], shares[branch] = 0, 0.0
-    n_gaps, n_rows, first = 0, np.uint32(stop - start), np.uint32(start)
+    n_gaps, n_rows, first = 0, uint32(stop - start), uint32(start)
     for row in range(n_rows):
         at = first + row
-        spare.index[row], spare.label[row], spare.weight[row] = rows.index[at], rows.label[at], rows.weight[at]
+        spare.position[row], spare.label[row], spare.weight[row] = rows.position[at], rows.label[at], rows.weight[at]
         if branches.of_row[row] < 0:
             n_gaps += 1
         else:
-            sizes[np.uint32(branches.of_row[row])] += 1
+            sizes[uint32(branches.of_row[row])] += 1
     known = 0.0
-    for row in range(np.uint32(n_rows if n_gaps else 0)):
+    for row in range(uint32(n_rows if n_gaps else 0)):
         if branches.of_row[row] >= 0:
             shares[branches.of_row[row]] += spare.weight[row]
             known += spare.weight[row]
@@ -67,26 +79,30 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
     for row in range(n_rows):
         branch = branches.of_row[row]
         if branch >= 0:
-            _append(rows, ends, np.uint32(branch), spare, row, 1.0)
+            _append(rows, ends, uint32(branch), spare, row, 1.0)
         else:
-            for each in range(np.uint32(n_branches)):
+            for each in range(uint32(n_branches)):
                 if sizes[each]:
-                    _append(rows, ends, np.uint32(each), spare, row, shares[each] / known)
+                    _append(rows, ends, uint32(each), spare, row, shares[each] / known)
     return largest
 
 
 @step
 def _append(rows: Rows, ends: Ints, branch: int, spare: Rows, row: int, share: float) -> None:
-    at = np.uint32(ends[branch])
-    rows.index[at], rows.label[at], rows.weight[at] = spare.index[row], spare.label[row], spare.weight[row] * share
+    at = uint32(ends[branch])
+    rows.position[at], rows.label[at], rows.weight[at] = (
+        spare.position[row],
+        spare.label[row],
+        spare.weight[row] * share,
+    )
     ends[branch] += 1
 
 
 @kernel
 def find_leaves(nodes: Nodes, codes: Codes, rows: NDArray[np.uint32], leaves: NDArray[np.int32]) -> None:
     for row in range(len(rows)):
-        index = np.int64(0)
+        index = int64(0)
         while nodes.records[index].column >= 0:
             node = nodes.records[index]
-            index = node.child + branch_of(node, nodes.members[index], np.int64(codes[node.column, rows[row]]))
+            index = node.child + branch_of(node, nodes.members[index], int64(codes[node.column, rows[row]]))
         leaves[row] = index

@@ -25,10 +25,11 @@ from rulegen.trees.grower.layout import (
     Search,
     Settings,
     Work,
+    int64,
 )
 from rulegen.trees.grower.pairs import assign_pairs, choose_pair
 from rulegen.trees.grower.partition import arrange, assign_branches
-from rulegen.trees.grower.search import search_column
+from rulegen.trees.grower.search import Test, search_column
 from rulegen.trees.grower.tally import summarise_classes, summarise_numbers, tally_column
 
 # Park and Miller's generator, which is ample for drawing columns.
@@ -47,12 +48,12 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
             if settings.criterion == VARIANCE:
                 visit = summarise_numbers(rows, tally, node, nodes.values[index], data.numbers)
             else:
-                visit = summarise_classes(rows, tally, node, nodes.values[index], settings.criterion, data.entropies)
+                visit = summarise_classes(rows, tally, node, nodes.values[index], settings.criterion)
             may_split = _may_split(node, settings, visit.tie)
             if classic is not None and may_split and settings.categories == PAIR:
                 choose_pair(data, settings, work, node, index, visit, classic.log)
             elif may_split:
-                n_tried = n_candidates = np.int64(0)
+                n_tried = n_candidates = int64(0)
                 while n_tried < (settings.column_share if n_candidates else 1) * len(search.columns):
                     column = _draw(search.columns, n_tried, progress) if settings.column_share < 1 else n_tried
                     best = search.best[column]
@@ -64,13 +65,10 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
                         histogram,
                         n_present,
                         data.ordered[column],
-                        tally.total,
                         scan,
                         visit,
                         settings,
-                        data.entropies,
-                        best,
-                        search.members[column],
+                        Test(best, search.members[column]),
                         classic,
                     )
                     n_tried, n_candidates = n_tried + 1, n_candidates + (best.gain > -np.inf)
@@ -88,12 +86,12 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
             assign_pairs(data, work, node, nodes.records[progress.n_nodes :])
         else:
             n_gaps = assign_branches(
-                data.codes[node.column], rows.index, node, members, settings.missing != SIDE, branches.of_row
+                data.codes[node.column], rows.position, node, members, settings.missing != SIDE, branches.of_row
             )
         progress.rows_needed = node.stop + n_gaps * (min(node.n_children, node.stop - node.start - n_gaps) - 1)
-        if progress.rows_needed > len(rows.index):
+        if progress.rows_needed > len(rows.position):
             return False
-        largest = arrange(rows, branches, node.start, node.stop, np.int64(node.n_children))
+        largest = arrange(rows, branches, node.start, node.stop, int64(node.n_children))
         _add_children(nodes.records, index, branches, largest, waiting, progress)
     return True
 

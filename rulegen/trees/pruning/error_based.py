@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.tables.columns import Dataset
 from rulegen.trees.encoding import Floats
-from rulegen.trees.grower.layout import Ints, Nodes
+from rulegen.trees.grower.layout import Ints
 from rulegen.trees.pruning.sums import Pruned, Working
 from rulegen.trees.tree import Tree
 from rulegen.trees.walking import Arrivals, Walker
@@ -55,7 +55,7 @@ class _Pruner:
     """
 
     def __init__(self, tree: Tree, training: Dataset, limit: UpperLimit, graft: bool) -> None:
-        self.nodes = Nodes(*(array.copy() for array in tree.nodes))
+        self.nodes = tree.nodes.mapped(np.copy)
         self.log: list[tuple[int, float, float, float, float, str]] = []
         self._limit, self._graft, self._classes = limit, graft, training.target.data
         self._children, self._parents = list(tree.children), tree.parents.tolist()

@@ -40,7 +40,7 @@ def held_out_losses(tree: Tree, rows: Dataset, by_gini: bool = False) -> tuple[L
             return np.asarray(np.square(tree.answers[at] - targets))
         if by_gini:
             return np.asarray(squares[at] + 1 - 2 * shares[at, np.minimum(targets, shares.shape[1] - 1)])
-        return np.not_equal(tree.answers[at], targets).astype(np.float64)
+        return np.asarray(tree.answers[at] != targets, np.float64)
 
     sums = np.zeros((2, tree.n_nodes))
     unbranched = None
