@@ -39,7 +39,8 @@ class Observed:
         )
         self._values: dict[str, Counter[Value]] = defaultdict(Counter)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch) -> NDArray[Any]:
+        """Gives the position of the rule that decides each row."""
         rules = self.rules
         first, second = self._first_two(batch.table)
         self.n_rows += len(first)
@@ -54,6 +55,7 @@ class Observed:
                 self._values[column.name].update({column.levels[at]: int(counts[at]) for at in np.flatnonzero(counts)})
         unlabelled = f"the table has no column `{rules.target.name}`, so rules that do harm were not looked for"
         self.notes = (*batch.table.notes, *([] if batch.target else [unlabelled]))
+        return first
 
     def faults(self, known: Sequence[Finding]) -> list[Finding]:
         """Leaves out what follows from the `known` findings."""

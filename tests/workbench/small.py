@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import rulegen
 
@@ -16,6 +17,7 @@ DOMAINS = {
     "day": [None, *(datetime.date(2024, 1, day) for day in (1, 2, 3, 4))],
 }
 ALL_ROWS = pd.DataFrame(itertools.product(*DOMAINS.values()), columns=list(DOMAINS))
+TABLE = pa.Table.from_pandas(ALL_ROWS)  # the same rows, quicker to read
 _RELATIONS = ["<", "<=", ">", ">=", "=", "!="]
 
 
@@ -73,7 +75,7 @@ def model(rng, arithmetic=False, plain=False):
 
 def answers(rules):
     """The prediction and the deciding rule for every row."""
-    decided = rulegen.Model(rules).decide(ALL_ROWS)
+    decided = rulegen.Model(rules).decide(TABLE)
     return np.asarray(decided["prediction"], object), np.asarray(decided["rule"], object)
 
 

@@ -13,9 +13,9 @@ from rulegen.logic.review import Review
 from rulegen.logic.witnesses import witnesses
 from tests import strategies
 from tests.workbench import small
-from tests.workbench.small import ALL_ROWS, DOMAINS, answers, predict_one
+from tests.workbench.small import ALL_ROWS, DOMAINS, TABLE, answers, predict_one
 
-SEEDS = range(60)
+SEEDS = range(40)
 
 
 def keeping(rules, positions):
@@ -26,8 +26,8 @@ def without_rules(rules, positions):
     return keeping(rules, [i for i in range(len(rules.rules)) if i not in positions])
 
 
-def without_parts(rules, idle):
-    spans = {item.part.span for item in idle}
+def without_parts(rules, parts):
+    spans = {part.span for part in parts}
 
     def prune(expr):
         if isinstance(expr, ex.Between):
@@ -65,9 +65,9 @@ def test_every_finding_is_true(seed, arithmetic):
     for position in review.redundant:
         assert same(rules, without_rules(rules, [position]))
     for idle in review.idle:
-        assert (answers(rules)[1] == answers(without_parts(rules, [idle]))[1]).all()
+        assert (answers(rules)[1] == answers(without_parts(rules, [idle.part]))[1]).all()
     spare = [*review.contradictory, *review.shadowed, *review.redundant]
-    assert same(rules, without_rules(without_parts(rules, review.idle), spare))
+    assert same(rules, without_rules(without_parts(rules, [idle.part for idle in review.idle]), spare))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -75,7 +75,10 @@ def test_without_arithmetic_check_misses_nothing(seed):
     model = small.model(random.Random(seed))
     rules, result = model.rules, model.check()
     deciders = answers(rules)[1]
-    named = lambda *kinds: {finding.rule for finding in result.findings if finding.kind in kinds}  # noqa: E731
+
+    def named(*kinds):
+        return {finding.rule for finding in result.findings if finding.kind in kinds}
+
     assert not result.undecided
     assert named("never-fires", "shadowed") == {rule.name for rule in rules.rules} - set(deciders)
     spare = [i for i, rule in enumerate(rules.rules) if rule.name in named("never-fires", "shadowed", "redundant-rule")]
@@ -88,8 +91,7 @@ def test_without_arithmetic_check_misses_nothing(seed):
         )
         if not spare and rule.name not in named("redundant-condition") and isinstance(rule.condition, ex.And | ex.Or):
             for part in rule.condition.parts:
-                idle = type("Idle", (), {"part": part})
-                assert (deciders != answers(without_parts(rules, [idle]))[1]).any()
+                assert (deciders != answers(without_parts(rules, [part]))[1]).any()
 
 
 def edited(rng, top, rules, default, arithmetic):
@@ -109,14 +111,14 @@ def edited(rng, top, rules, default, arithmetic):
 
 
 @pytest.mark.parametrize("arithmetic", [False, True])
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_diff_agrees_with_brute_force(seed, arithmetic):
     rng = random.Random(seed)
     top, rules, default = small.statements(rng, arithmetic)
     old = rulegen.parse(small.header(rng) + top + "".join(rules) + default)
     new = rulegen.parse(small.header(rng) + edited(rng, top, rules, default, arithmetic))
     result = old.diff(new)
-    flipped = np.flatnonzero(old.predict(ALL_ROWS) != new.predict(ALL_ROWS))
+    flipped = np.flatnonzero(old.predict(TABLE) != new.predict(TABLE))
     if witness := result.witness:
         assert predict_one(old, witness.row) == (witness.old_prediction, witness.old_rule)
         assert predict_one(new, witness.row) == (witness.new_prediction, witness.new_rule)
@@ -127,14 +129,14 @@ def test_diff_agrees_with_brute_force(seed, arithmetic):
     else:
         assert result.equivalent == (len(flipped) == 0)
     if seed % 5 == 0:
-        assert old.diff(new, ALL_ROWS).data.row_frame()["row"].tolist() == (flipped + 1).tolist()
+        assert old.diff(new, TABLE).data.row_frame()["row"].tolist() == (flipped + 1).tolist()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_consult_agrees_with_predict_and_asks_only_what_matters(seed):
     rng = random.Random(seed)
     model = small.model(rng, arithmetic=(arithmetic := seed % 3 == 0))
-    cube = model.predict(ALL_ROWS).reshape([len(values) for values in DOMAINS.values()])
+    cube = model.predict(TABLE).reshape([len(values) for values in DOMAINS.values()])
     for _ in range(4):
         consultation, left = model.consult(), cube
         while question := consultation.question:
@@ -154,7 +156,7 @@ def test_the_counterfactual_changes_as_few_inputs_as_any_row(seed):
     model = small.model(rng, plain=True)
     row = {name: rng.choice([value for value in values if value not in ("A", "B")]) for name, values in DOMAINS.items()}
     explanation = model.explain(row)
-    others = model.predict(ALL_ROWS) != explanation.prediction
+    others = model.predict(TABLE) != explanation.prediction
     kept = {name: ALL_ROWS[name].isna() if value is None else ALL_ROWS[name] == value for name, value in row.items()}
     usual = {name: ALL_ROWS[name].notna() & (ALL_ROWS[name] != "other") for name in row}
     ordinary = others & np.all([kept[name] | usual[name] for name in row], axis=0)

@@ -1,0 +1,29 @@
+"""`rulegen report`"""
+
+from typing import Annotated
+
+import typer
+
+import rulegen
+from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, note, protect, show
+from rulegen.tables.options import ReadOptions
+
+
+def command(
+    file: RulesFile,
+    data: Data,
+    reading: ReadOptions,
+    output: Output = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading of the page.")] = None,
+    weights: Weights = None,
+    as_json: Json = False,
+) -> None:
+    """Write one self-contained HTML page for a manager or auditor.
+
+    It has the rules in words, how they do on the table, what `check` finds, and a form for trying a case.
+    """
+    protect(output, file, data)
+    report = rulegen.load(file).report(data, title=title, weights=weights, **vars(reading))
+    for line in report.evaluation.notes:
+        note(f"note: {line}")
+    show(report, as_json, output)
