@@ -19,4 +19,4 @@ def kernel(function: F) -> F:
 
 def step(function: F) -> F:
     """Compiles a part of a kernel. Only compiled code may call it, which saves building a Python wrapper."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_SETTINGS)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function))

@@ -20,6 +20,10 @@ OptionalData = Annotated[str | None, _DATA]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of standard output.")]
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")]
+Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")]
+Task = Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: judged by the target.")]
+Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
+Pruning = Annotated[str | None, typer.Option(metavar="DATA", help="Held-out rows for REP, CCP, MEP or --validate.")]
 
 FINDINGS = 1  # the exit status when a check finds something
 BAD_INPUT = 2

@@ -66,7 +66,7 @@ class Verdicts(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working room for one rule. Slot 0 is for the rows that it covers, slot i + 1 for those that pass all but test i."""
+    """Working room for one rule. Slot 0 is for the rows that it covers, slot i + 1 for those if test i is dropped."""
 
     passes: Bits  # for each condition, the rows that pass it
     covered: Bits

@@ -19,7 +19,7 @@ class Axis:
     def best_threshold(
         self, gains: NDArray[np.int64], rows: NDArray[np.intp], is_above: bool, gap: tuple[float, float]
     ) -> float:
-        """The threshold that gains most on `rows`. `gap` is where it stands now, and where it stays if none is better."""
+        """The threshold that gains most on `rows`. It is now in `gap`, and stays there if none is better."""
         values = self.values[rows]
         order = values.argsort()[: len(values) - np.count_nonzero(np.isnan(values))]
         values, up_to = values[order], np.cumsum(-gains[order] if is_above else gains[order])

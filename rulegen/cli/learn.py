@@ -1,0 +1,98 @@
+"""`rulegen learn`"""
+
+from __future__ import annotations
+
+import json
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rulegen.cli.colour import put_rules
+from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put, show
+from rulegen.induction.options import LearnOptions
+from rulegen.layout import counted, strict_json
+from rulegen.sql.options import DatabaseOptions
+from rulegen.tables.options import ReadOptions
+from rulegen.trees.options import TreeOptions
+
+if TYPE_CHECKING:
+    from rulegen.language.ruleset import RuleSet
+
+_MOST_SHOWN = 15  # rules, when they also go to a file
+
+
+def command(
+    data: Data,
+    learning: LearnOptions,
+    reading: ReadOptions,
+    database: DatabaseOptions,
+    growing: TreeOptions,
+    target: Target = None,
+    output: Output = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the file even if it has been edited.")] = False,
+    task: Task = None,
+    ignore: Ignore = None,
+    weights: Weights = None,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.rules", help="Keep this file's `keep` rules on top, and learn the rest."),
+    ] = None,
+    pruning: Pruning = None,
+    held_out: Annotated[bool, typer.Option(help="Estimate the accuracy on unseen rows, by learning again.")] = True,
+    curve: Annotated[bool, typer.Option("--curve", help="Show accuracy against size, instead of the rules.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Learn a short rule list from a table.
+
+    Example: `rulegen learn customers.csv --target churn -o churn.rules`
+    """
+    from rulegen.language.printer import to_text
+    from rulegen.workflows import held_out as estimates
+    from rulegen.workflows.learning import prepare
+    from rulegen.workflows.overwriting import check_replaceable
+
+    def write(text: str) -> None:
+        if output and not force:
+            check_replaceable(output)
+        if text:
+            put(text, output)
+
+    protect(output, data, pruning, learning.costs)
+    write("")  # refuse before the work as well as after it, when someone may have saved an edit
+    options = vars(learning) | vars(reading) | vars(database) | vars(growing)
+    named: dict[str, Any] = {"task": task, "ignore": ignore or (), "weights": weights, "pruning": pruning}
+    lesson = prepare(data, target, start_from=start_from, options=options, **named)
+    dataset, started = lesson.dataset, time.perf_counter()
+    note(f"learning from {counted(dataset.n_rows, 'row')} and {counted(len(dataset.features), 'column')}")
+    if curve:
+        return show(estimates.curve(lesson), as_json, output)
+    learned = lesson.learn()
+    rules, seconds = learned.rules, time.perf_counter() - started
+    if output:
+        write(to_text(rules))
+        note(_preview(rules))
+    elif not as_json:
+        put_rules(to_text(rules))
+    if learned.trace:
+        note(f"{learned.trace}\n")
+    for line in lesson.notes(rules):
+        note(f"note: {line}")
+    size = f"{counted(len(rules.rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
+    note(f"learned {size} in {seconds:.2f} s" + (f", and wrote {output}" if output else ""))
+    estimate = estimates.held_out(lesson) if held_out else None
+    if held_out:
+        note(str(estimate or "too few rows for a held-out accuracy"))
+    if as_json:
+        summary = {"n_rules": len(rules.rules), "n_conditions": rules.n_conditions, "held_out": estimate}
+        summary |= {"notes": lesson.notes(rules), "trace": learned.trace and learned.trace.to_dict()}
+        put(json.dumps(strict_json(summary | {"text": to_text(rules)}), indent=2, ensure_ascii=False))
+    return None
+
+
+def _preview(rules: RuleSet) -> str:
+    from rulegen.language.printer import statement_text
+
+    rest = [f"... and {counted(len(rules.rules) - _MOST_SHOWN, 'more rule')}"] if rules.rules[_MOST_SHOWN:] else []
+    return "\n".join(["", *map(statement_text, rules.rules[:_MOST_SHOWN]), *rest, statement_text(rules.default), ""])

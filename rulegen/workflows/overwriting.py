@@ -1,0 +1,21 @@
+"""Keeps `learn` from overwriting a person's work."""
+
+from pathlib import Path
+
+from rulegen.errors import RulegenError
+from rulegen.files import read_text
+from rulegen.language.fingerprints import is_unedited
+from rulegen.language.parser import MOST_BYTES
+
+
+def check_replaceable(path: Path) -> None:
+    """Only an absent or empty file, or one that is exactly as `learn` wrote it, can be lost without harm."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    try:
+        if is_unedited(read_text(path, MOST_BYTES)):
+            return
+    except RulegenError:
+        pass  # then it is certainly not ours
+    advice = "write to another file, or add `--force`; `--start-from` carries over the rules that are marked `keep`"
+    raise RulegenError(f"{path} has been edited or written by hand, and would be overwritten", help=advice)
