@@ -36,7 +36,7 @@ class Conditions:
                 is_safe = relation != "!=" and self.program.kind(left) == "number"
                 return test if is_safe else self._guarded(test, left, right)
             case ex.Member(subject, (bool() as value,), False):
-                return f"{self.value(subject)} is {value}"
+                return self.value(subject) if value else f"{self.value(subject)} is False"
             case ex.Member(subject, values, negated):
                 return self._member(subject, values, negated)
         return self.value(expr)

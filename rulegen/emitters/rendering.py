@@ -45,7 +45,8 @@ def identifiers(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str,
 
 def comments(statement: Statement) -> list[str]:
     """The comments in and around a statement, each on one line of visible letters."""
-    return [one_line(comment.text.replace("\t", " ")).removeprefix(" ").rstrip() for comment in statement.comments]
+    lines = (one_line(comment.text.replace("\t", " ")).removeprefix(" ").rstrip() for comment in statement.comments)
+    return text.split("\n") if (text := "\n".join(lines).strip("\n")) else []
 
 
 def heading(rules: RuleSet) -> list[str]:

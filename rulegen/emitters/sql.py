@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions, outcome_text
@@ -78,16 +79,15 @@ class Writer:
         return render(f"{dialect.name}.sql.jinja", source=source, hides=hides, steps=steps, outputs=outputs)
 
     def expression(self) -> str:
-        """The prediction alone. Each test cleans its own input, since there is nowhere to keep one."""
+        """The prediction alone. There is nowhere to keep an input or a `let`, so each test has its own copy."""
         if self.options.probabilities or self.options.prediction_name or self.options.rule_name:
             raise RulegenError("an expression has one unnamed value, the prediction", help="use `--form select`")
         table = name_parts(self.options.table)[-1:] if self.options.table else []
         names = {item.name: f"({inline(self._read(item, *table))})" for item in self.program.used_inputs}
         conditions = Conditions(self.dialect, self.program, names)
-        for let in self.lets:
-            names[let.name] = f"({conditions.value(self.program.lets[let.name])})"
         answers = [(self._outcome(decider.outcome), decider.name) for decider in self.rules.deciders]
-        return "\n".join(self._first_match(conditions, answers)) + "\n"
+        tests = (conditions.clauses(self.program.expand(condition)) for condition in self.program.conditions)
+        return "\n".join(self._first_match(tests, answers)) + "\n"
 
     def _steps(self) -> list[Step]:
         program = self.program
@@ -109,7 +109,9 @@ class Writer:
             )
 
         answers = [(self.dialect.literal(d.name), f"predicts {outcome_text(d.outcome)}") for d in self.rules.deciders]
-        decision = Column(self._own_name("rule"), self._first_match(conditions, answers))
+        decision = Column(
+            self._own_name("rule"), self._first_match(map(conditions.clauses, program.conditions), answers)
+        )
         steps = [Step(f"_let{level}", "The `let` values.", columns[level]) for level in sorted(columns) if level]
         if program.used_inputs:
             steps.insert(
@@ -117,13 +119,12 @@ class Writer:
             )
         return [*steps, Step("_decided", "The rules: the name of the first that holds.", [decision])]
 
-    def _first_match(self, conditions: Conditions, answers: list[tuple[str, str]]) -> Lines:
+    def _first_match(self, tests: Iterable[Lines], answers: list[tuple[str, str]]) -> Lines:
         """`answers` has, for each rule and the default, the SQL that it gives and a remark to put beside that."""
         if not self.rules.rules:
             return [*_comments(self.rules.default), answers[-1][0]]
         lines = []
-        for rule, condition, (answer, remark) in zip(self.rules.rules, self.program.conditions, answers, strict=False):
-            first, *others = conditions.clauses(condition)
+        for rule, (first, *others), (answer, remark) in zip(self.rules.rules, tests, answers, strict=False):
             lines += [*_comments(rule), f"WHEN {first}", *(f"  {clause}" for clause in others)]
             lines.append(f"  THEN {answer}  {comment(remark)}")
         lines += [*_comments(self.rules.default), f"ELSE {answers[-1][0]}  {comment(answers[-1][1])}"]
