@@ -39,7 +39,7 @@ def plain_numbers(texts: pa.ChunkedArray, mark: str) -> Floats | None:
     if mark == "comma":
         if has_bytes(texts, b"."):
             return None
-        texts = pc.replace_substring(texts, ",", ".")
+        texts = pa.chunked_array(map(_with_points, texts.chunks), texts.type)
     try:
         texts[:16].cast(pa.float64())  # a cast that fails is slow, so let it fail early
         values = floats(texts)
@@ -47,6 +47,14 @@ def plain_numbers(texts: pa.ChunkedArray, mark: str) -> Floats | None:
         return None
     has_words = np.count_nonzero(np.isnan(values)) > texts.null_count
     return None if has_words and has_bytes(texts, b"(") else values  # Arrow takes "nan(1)" for NaN
+
+
+def _with_points(texts: pa.Array) -> pa.Array:
+    """Each text keeps its length, so only the letters have to be copied."""
+    valid, offsets, data = texts.buffers()
+    letters = np.frombuffer(data or b"", np.uint8)
+    changed = letters + (letters == ord(",")) * np.uint8(ord(".") - ord(","))
+    return pa.Array.from_buffers(texts.type, len(texts), [valid, offsets, pa.py_buffer(changed)], offset=texts.offset)
 
 
 def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:

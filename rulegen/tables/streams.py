@@ -17,6 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from rulegen.errors import Place, RulegenError
@@ -203,4 +204,9 @@ def _sample(block: bytes) -> bytes:
 
 
 def _with_line_feeds(block: bytes) -> bytes:
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+    if b"\r" not in block:
+        return block
+    data = np.frombuffer(block, np.uint8)
+    if (data.take(np.flatnonzero(data == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        return block.replace(b"\r", b"")  # many times as quick as the search for two bytes
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
