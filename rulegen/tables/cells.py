@@ -23,8 +23,8 @@ from rulegen.tables.sheets import Reader, Sheet, shown, tidy
 from rulegen.tables.spellings import Spellings
 from rulegen.tables.values import text_of
 
-_BOOLEANS = {**dict.fromkeys(FALSE_WORDS, 0), **dict.fromkeys(TRUE_WORDS, 1)}
-_EXPECTED = {"number": "a number", "date": "a date", "boolean": "true or false", "category": "a single value"}
+_BOOLEANS = {**dict.fromkeys(FALSE_WORDS, False), **dict.fromkeys(TRUE_WORDS, True)}
+_EXPECTED = {"number": "a number", "date": "a date"}
 
 
 class Cells:
@@ -67,7 +67,7 @@ class Cells:
     def read(self, wanted: Input) -> Column:
         if pa.types.is_nested(self.array.type):
             raise self.reader.error(f"column `{self.name}` holds lists or records, not single values")
-        if wanted.kind == "boolean":
+        if value_type(wanted) is bool:
             return self._booleans(wanted)
         if wanted.kind == "category":
             return self._categories(wanted)
@@ -96,7 +96,7 @@ class Cells:
 
     def refusal(self, row: int, wanted: Input, otherwise: str = "") -> RulegenError:
         cell = self.array[row].as_py()
-        message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED[wanted.kind]}"
+        message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED.get(wanted.kind, 'true or false')}"
         help = f"correct the cell, or pass `--missing {shown(str(cell).strip())}` if it means missing{otherwise}"
         return self.reader.error(message, help, int(self.lines[row]))
 
@@ -126,15 +126,17 @@ class Cells:
     def _booleans(self, wanted: Input) -> Column:
         texts, codes = self.distinct(), self.codes
         is_missing = self.missing_test(wanted)
+        listed = wanted.values if wanted.kind == "category" else ()
+        levels = tuple(dict.fromkeys((*listed, False, True)))
         positions = []
         for code, text in enumerate(texts):
             if text is None or is_missing(text):
                 positions.append(-1)
-            elif (position := _BOOLEANS.get(fold(self.cleaned(text)))) is not None:
-                positions.append(position)
+            elif (truth := _BOOLEANS.get(fold(self.cleaned(text)))) is not None:
+                positions.append(levels.index(truth))
             else:
                 raise self.refusal(int((codes == code).argmax()), wanted)
-        return Column(wanted, arrays.recode(codes, positions), (False, True))
+        return Column(wanted, arrays.recode(codes, positions), levels)
 
     def _categories(self, wanted: Input) -> Column:
         """The listed values come first, and then any others."""

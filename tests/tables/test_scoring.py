@@ -157,3 +157,8 @@ def test_yes_and_no_that_became_booleans_are_an_error():
 
 def test_parquet_is_read_as_a_database_would_read_it():
     assert bound(pd.DataFrame({"x": ["red\t"]}).to_parquet(), TEXT) == ["red\t"]
+
+
+def test_a_category_of_booleans_reads_as_booleans_in_its_own_order():
+    target = labelled({"y": ["no", True, "NA"]}, [], Input("y", "category", (True,))).target
+    assert (target.levels, cells(target)) == ((True, False), [False, True])
