@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import itertools
+import shlex
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
@@ -97,7 +98,11 @@ class Cells:
     def refusal(self, row: int, wanted: Input, otherwise: str = "") -> RulegenError:
         cell = self.array[row].as_py()
         message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED.get(wanted.kind, 'true or false')}"
-        help = f"correct the cell, or pass `--missing {shown(str(cell).strip())}` if it means missing{otherwise}"
+        text = str(cell).strip()
+        marker = shlex.quote(text) if len(text) < 40 and text.isprintable() else "VALUE"
+        help = f"correct the cell, or pass `--missing {marker}` if it means missing{otherwise}"
+        if wanted.kind == "date" and numbers.PLAIN.fullmatch(text):
+            help = "if this is a spreadsheet's number for a day, format the column as dates and save it again"
         return self.reader.error(message, help, int(self.lines[row]))
 
     def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
@@ -109,7 +114,7 @@ class Cells:
                 return values, None
         if wanted.kind == "date" and not words and (values := dates.iso_dates(texts)) is not None:
             return values, None
-        texts = pc.utf8_trim_whitespace(texts)
+        texts = numbers.with_ascii_digits(pc.utf8_trim_whitespace(texts))
         gaps = pc.is_in(pc.utf8_lower(texts), pa.array(["", *MISSING_WORDS, *words], texts.type))
         texts = pc.if_else(gaps, None, texts)
         if wanted.kind == "date":

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -14,6 +15,7 @@ from rulegen.tables.arrays import Codes, recode
 from rulegen.tables.columns import Column
 
 _DIGITS = re.compile("[0-9]+")
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _BINS = 4  # a number is compared with spellings by its quartile
 _MOST_TESTED = 20
 _MOST_LEVELS = 1_000  # a column with more says nothing about spellings
@@ -45,6 +47,16 @@ def _reading_order(value: Value) -> tuple[Value, Value]:
     if not isinstance(value, str):
         return value, value
     return value.lower() if value.isalpha() else _DIGITS.sub(lambda run: run[0].zfill(20), value.lower()), value
+
+
+def look_alikes(levels: Sequence[Value]) -> tuple[Value, Value] | None:
+    """Two levels that differ only by a last full stop, or by the shape of their letters and punctuation."""
+    by_look: dict[str, Value] = {}
+    for level in levels:
+        look = unicodedata.normalize("NFKC", str(level)).translate(_STRAIGHT).removesuffix(".").lower()
+        if (first := by_look.setdefault(look, level)) != level:
+            return first, level
+    return None
 
 
 def spellings_matter(values: Sequence[str | None], codes: Codes, others: Sequence[Column]) -> bool:

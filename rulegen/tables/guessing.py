@@ -17,13 +17,14 @@ from rulegen.tables.arrays import Floats, Mask
 from rulegen.tables.cells import Cells
 from rulegen.tables.columns import Column
 from rulegen.tables.opened import Opened
+from rulegen.tables.options import type_option
 from rulegen.tables.sheets import shown
 
 _GLANCE = 8  # cells that are looked at before the whole column
 _SAMPLE = 200  # distinct texts that are looked at before all of them
 _FEW_VALUES = 20  # so few numbers among words may be grades: 2, 3, 4, "more"
 _SLIPS = 200  # what only one cell in so many does is a slip, and says nothing about the column
-_HAS_DIGIT = re.compile("[0-9]").search
+_HAS_DIGIT = re.compile("[0-9０-９]").search
 _COULD_BE_WHOLE = re.compile(r"[-+]?(?!0[0-9])[0-9][-+0-9.,eE]*").fullmatch
 _GAPS = frozenset(MISSING_WORDS)
 _TESTS: dict[Kind, Callable[[str], object]] = {"date": dates.could_be_date, "number": numbers.marks_of}
@@ -48,12 +49,14 @@ class Guesser:
         for wanted in map(self.input, self._likely_kinds()):
             values, strays = self.cells.measure(wanted)
             if wanted.kind == "number" and (code := self._code_among(values)):
-                self.doubt = f"{shown(code)} looks like a code; `--types {self.cells.name}=number` reads it as a number"
+                self.doubt = (
+                    f"{shown(code)} looks like a code; {type_option(self.cells.name, 'number')} reads it as a number"
+                )
                 return None
             if strays is None:
                 return Column(wanted, values)
             if strict and self._are_mistakes(values, strays):
-                otherwise = f", or `--types {self.cells.name}=category` to take the column as text"
+                otherwise = f", or {type_option(self.cells.name, 'category')} to take the column as text"
                 raise self.cells.refusal(int(strays.argmax()), wanted, otherwise)
             if 2 * np.count_nonzero(strays) < np.count_nonzero(~np.isnan(values)):
                 self.doubt = f"{shown(self.cells.array[int(strays.argmax())].as_py())} is not a {wanted.kind}"

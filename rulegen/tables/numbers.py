@@ -24,6 +24,7 @@ def _pattern(decimal: str, group: str) -> str:
     return f"^(?:(?:{sign}?(?:{money})?|{money}{sign}){amount}|{negative})$"
 
 
+_FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 PLAIN = re.compile(NUMBER_PATTERN)
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
@@ -31,7 +32,15 @@ _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 
 def marks_of(text: str) -> list[str]:
     """The decimal marks under which this text is a number."""
+    text = text if text.isascii() else text.translate(_FROM_FULL_WIDTH)
     return [mark for mark, pattern in _COMPILED.items() if pattern.match(text.strip())]
+
+
+def with_ascii_digits(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """East Asian keyboards type full-width digits. Other texts are left alone, lest 10² become 102."""
+    if not has_bytes(texts, "０".encode()[:1]):
+        return texts
+    return pc.if_else(pc.match_substring_regex(texts, "[０-９]"), pc.utf8_normalize(texts, "NFKC"), texts)
 
 
 def plain_numbers(texts: pa.ChunkedArray, mark: str) -> Floats | None:

@@ -1,5 +1,6 @@
 """What a table may be, and the options that settle how it is read."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -51,6 +52,11 @@ class ReadOptions(Group):
             name, _, kind = entry.rpartition("=")
             if not name or kind not in TYPES:
                 raise RulegenError(f"`types` takes COLUMN=TYPE, not `{entry}`", help=did_you_mean(kind, TYPES))
+
+
+def type_option(column: str, kind: str) -> str:
+    """For messages, ready to be pasted into a shell."""
+    return f"`--types {shlex.quote(f'{column}={kind}')}`"
 
 
 def _can_separate(text: object) -> bool:

@@ -1,6 +1,5 @@
 """Settles, once for a whole source, what 1.234 and 01/02/2024 mean."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import RLock
@@ -20,19 +19,32 @@ class Question:
 
     evidence: Callable[[pa.ChunkedArray], tuple[dict[str, int], Mask]]
     usual: str  # serves where the choice makes no difference
+    signs: bytes  # only texts with one of these are concerned
     doubt: str
     help: str
+
+    def ask(self, texts: pa.ChunkedArray) -> tuple[str | None, int | None]:
+        """The answer that these texts give; or else the first of them, if any, that needs one."""
+        if not has_bytes(texts, self.signs):
+            return None, None
+        for part in (texts[: _GLANCE**2], texts):
+            votes, doubtful = self.evidence(pc.utf8_trim_whitespace(part))
+            if any(votes.values()):
+                return max(votes, key=votes.__getitem__), None
+        return None, int(doubtful.argmax()) if doubtful.any() else None
 
 
 _DECIMAL = Question(
     numbers.evidence,
     "point",
+    b".,",
     "could have a decimal mark or a thousands separator",
     "say which mark is decimal, with `--decimal point` or `--decimal comma`",
 )
 _DATE_ORDER = Question(
     dates.evidence,
     "dmy",
+    b"-/.",
     "could have the day or the month first",
     "say which, with `--date-order dmy` or `--date-order mdy`",
 )
@@ -52,7 +64,7 @@ class Spellings:
         self._reader = reader
         self._options = options
         self._settled: dict[tuple[Question, int], str] = {}
-        self._surveys: dict[Question, dict[int, Counter[str]]] = {}
+        self._surveys: dict[tuple[Question, range], dict[int, str]] = {}
         self.has_percentages = False
         self._lock = RLock()  # columns are converted on several threads
 
@@ -67,20 +79,18 @@ class Spellings:
         for text in texts[:_GLANCE].to_pylist():
             if text and "." in text and numbers.marks_of(text) == ["point"]:
                 return self._settled.setdefault((_DECIMAL, at), "point")
-        return self._settle(_DECIMAL, at, texts, lines) if has_bytes(texts, b".,") else "point"
+        return self._settle(_DECIMAL, at, texts, lines)
 
     def date_order(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
         known = self._options.date_order or self._settled.get((_DATE_ORDER, at))
         return known or self._settle(_DATE_ORDER, at, texts, lines)
 
     def _settle(self, question: Question, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
-        for part in (texts[: _GLANCE**2], texts):
-            votes, doubtful = question.evidence(pc.utf8_trim_whitespace(part))
-            if any(votes.values()):
-                return self._settled.setdefault((question, at), max(votes, key=votes.__getitem__))
-        if not doubtful.any():
+        answer, row = question.ask(texts)
+        if answer:
+            return self._settled.setdefault((question, at), answer)
+        if row is None:
             return question.usual
-        row = int(doubtful.argmax())
         text = texts[row].as_py()
         answer = self._from_elsewhere(question, at) or (self._by_custom(text) if question is _DECIMAL else None)
         if answer is None:
@@ -89,24 +99,25 @@ class Spellings:
         return self._settled.setdefault((question, at), answer)
 
     def _from_elsewhere(self, question: Question, at: int) -> str | None:
+        # Only in delimited text were all the numbers written out by one program, under one convention.
+        is_alone = question is _DECIMAL and not self._reader.separator
+        columns = range(at, at + 1) if is_alone else range(len(self._reader.names))
         with self._lock:
-            if question not in self._surveys:
-                self._surveys[question] = self._survey(question)
-        survey = self._surveys[question]
-        if survey[at]:
-            return survey[at].most_common(1)[0][0]
-        if question is _DECIMAL and not self._reader.separator:  # its numbers were not all written out at once
-            return None
-        answers = {answer for votes in survey.values() for answer in votes}
-        return answers.pop() if len(answers) == 1 else None
+            if (question, columns) not in self._surveys:
+                self._surveys[question, columns] = self._survey(question, columns)
+        survey = self._surveys[question, columns]
+        answers = set(survey.values())
+        return survey.get(at) or (answers.pop() if len(answers) == 1 else None)
 
-    def _survey(self, question: Question) -> dict[int, Counter[str]]:
+    def _survey(self, question: Question, columns: range) -> dict[int, str]:
         """Reads the whole source for each column's first evidence."""
-        survey: dict[int, Counter[str]] = {at: Counter() for at in range(len(self._reader.names))}
-        for sheet in self._reader.batches(list(survey)):
-            for at, texts in sheet.columns.items():
-                if is_text(texts.type) and not survey[at] and _mostly_figures(texts):
-                    survey[at] += Counter(question.evidence(pc.utf8_trim_whitespace(texts))[0])
+        survey: dict[int, str] = {}
+        for sheet in self._reader.batches(columns):
+            for at in columns:
+                texts = sheet.columns[at]
+                is_witness = at not in survey and is_text(texts.type) and _mostly_figures(texts)
+                if is_witness and (answer := question.ask(texts)[0]):
+                    survey[at] = answer
         return survey
 
     def _by_custom(self, text: str) -> str | None:

@@ -7,8 +7,10 @@ import gzip
 import io
 import lzma
 import os
+import shutil
 import sys
 import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -44,8 +46,8 @@ class File:
         if hasattr(source, "read") or source == "-":
             self.name = "<stdin>" if source == "-" else str(getattr(source, "name", "<file>"))
             with self.reading():
-                self._folder = _copy_of_stdin(sys.stdin) if source == "-" else _copy(source)
-            self.path = Path(self._folder.name, "table")
+                self._copy = _copy_of_stdin(sys.stdin) if source == "-" else _Copy(source)
+            self.path = self._copy.path
             return
         self.name = os.fspath(source)
         self.path = Path(source).expanduser() if self.name.startswith("~/") else Path(source)
@@ -54,8 +56,8 @@ class File:
                 raise self.error("this is a device, not a file", "give - to read standard input")
             if self.path.is_fifo():
                 with self.path.open("rb") as pipe:
-                    self._folder = _copy(pipe)
-                self.path = Path(self._folder.name, "table")
+                    self._copy = _Copy(pipe)
+                self.path = self._copy.path
 
     def error(self, message: str, help: str | None = None, line: int = 0) -> RulegenError:
         return RulegenError(message, Place(self.name, line), help)
@@ -108,17 +110,20 @@ class File:
         return self.path.open("rb")
 
 
-def _copy(stream: IO[Any]) -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory(prefix="rulegen-")
-    with Path(folder.name, "table").open("wb") as file:
-        while block := stream.read(BLOCK):
-            file.write(block.encode(errors="surrogateescape") if isinstance(block, str) else block)
-    return folder
+class _Copy:
+    """What a stream held, in a private folder that lasts as long as this object."""
+
+    def __init__(self, stream: IO[Any]) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="rulegen-"), "table")
+        weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
+        with self.path.open("wb") as file:
+            while block := stream.read(BLOCK):
+                file.write(block.encode(errors="surrogateescape") if isinstance(block, str) else block)
 
 
 @functools.lru_cache(maxsize=1)  # one command may read its table more than once
-def _copy_of_stdin(stdin: Any) -> tempfile.TemporaryDirectory[str]:
-    return _copy(getattr(stdin, "buffer", stdin or io.BytesIO()))
+def _copy_of_stdin(stdin: Any) -> _Copy:
+    return _Copy(getattr(stdin, "buffer", stdin or io.BytesIO()))
 
 
 class Text:
@@ -139,9 +144,9 @@ class Text:
         return next(self.blocks(), b"").decode()
 
     def blocks(self) -> Iterator[bytes]:
-        rest, is_first = b"", True
-        for block in self._decoded():
-            block, is_first = rest + block.removeprefix(codecs.BOM_UTF8) if is_first else rest + block, False
+        rest = b""
+        for count, block in enumerate(self._decoded()):
+            block = block.removeprefix(codecs.BOM_UTF8) if count == 0 else rest + block
             # A carriage return at the very end may be half of a Windows line end.
             end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
             block, rest = block[:end], block[end:]

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from rulegen.tables import arrays, folding, identifiers
 from rulegen.tables.columns import Column
 from rulegen.tables.guessing import Guesser, with_gaps
 from rulegen.tables.opened import Opened
-from rulegen.tables.options import ReadOptions
+from rulegen.tables.options import ReadOptions, type_option
 from rulegen.tables.sheets import Sheet, shown
 from rulegen.tables.targets import check_classes, known_target
 
@@ -56,16 +56,15 @@ class Typist:
         name = guesser.cells.name
         if column := guesser.measured():
             if column.kind == "number" and identifiers.is_serial(name, column.data, is_alone):
-                return f"it looks like a row number or an identifier; `--types {name}=number` keeps it"
+                return f"it looks like a row number or an identifier; {type_option(name, 'number')} keeps it"
             if np.isnan(column.data[0]) and column.missing().all():
                 return "it has no values"
             if column.kind == "number" and "date" in name.lower() and _are_serial_days(column.data):
-                self._notes[guesser.cells.at].append(
-                    f"`{name}` is taken as numbers; if they are days, save them as dates"
-                )
+                advice = "if they stand for days, format the column as dates and save it again"
+                self._notes[guesser.cells.at].append(f"`{name}` is taken as numbers; {advice}")
             return column
         if guesser.is_code():
-            return f"nearly every row has its own value, like an identifier; `--types {name}=category` keeps it"
+            return f"nearly every row has its own value, like an identifier; {type_option(name, 'category')} keeps it"
         if not any(texts := guesser.texts()):
             return "it has no values"
         column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
@@ -101,9 +100,7 @@ class Typist:
         if guesser.doubt:
             notes.append(f"`{name}` is taken as text: {guesser.doubt}")
         if self._opened.reader.needs_tidying:
-            pairs = zip(guesser.cells.distinct(), texts, strict=True)
-            if untidy := next((raw for raw, text in pairs if text and text != raw), None):
-                notes.append(f"in `{name}`, white space or accents were tidied, as in {shown(untidy)}")
+            notes += _typing_slips(column, guesser.cells.distinct(), texts)
         spellings = {text for text in texts if text is not None}
         if len(column.levels) == len(spellings):
             return column
@@ -114,7 +111,7 @@ class Typist:
         if folding.spellings_matter(texts, guesser.cells.codes, others):
             notes.append(f"`{name}` is exact: spellings such as {pair} behave differently")
             return guesser.category(guesser.texts(exact=True), exact=True)
-        notes.append(f"in `{name}`, spellings such as {pair} are one value; `--types {name}=exact` parts them")
+        notes.append(f"in `{name}`, spellings such as {pair} are one value; {type_option(name, 'exact')} parts them")
         return column
 
     def target(self, sheet: Sheet, at: int, task: str | None, features: list[int]) -> Column:
@@ -151,6 +148,13 @@ class Typist:
         guessers = (Guesser(self._opened, self._opened.cells(sheet, at)) for at in flat)
         others = [other.measured(strict=False) or other.category(other.texts()) for other in guessers]
         return self._text_category(guesser, texts, others)
+
+
+def _typing_slips(column: Column, written: list[str | None], tidied: list[str | None]) -> Iterator[str]:
+    if untidy := next((raw for raw, text in zip(written, tidied, strict=True) if text and text != raw), None):
+        yield f"in `{column.name}`, white space or accents were tidied, as in {shown(untidy)}"
+    if pair := folding.look_alikes(column.levels[:_MOST_LISTED]):
+        yield f"in `{column.name}`, {' and '.join(map(shown, pair))} look alike, but are different values"
 
 
 def _are_amounts(values: arrays.Floats) -> bool:

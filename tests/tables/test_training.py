@@ -253,3 +253,12 @@ def test_a_few_rows_suffice_if_the_spellings_explain_them_all():
 
 def test_a_declared_category_of_numbers_refuses_text():
     assert '"many"' in refusal(typed, "x,y\nmany,p\n", declared=[Input("x", "category", (1, 2))])
+
+
+def test_look_alike_values_are_pointed_out():
+    assert noted(typed("x,y\nL'Aquila,a\nL’Aquila,b\n"), "look alike")
+
+
+def test_full_width_digits_are_digits_but_superscripts_are_not():
+    assert cells(column_of(["１２．５", "３"])) == [12.5, 3]
+    assert '"10²"' in refusal(column_of, ["１", 2, 3, 4, "10²"])
