@@ -29,11 +29,11 @@ _TREES_SMALL = 40
 _LEAF = 1.0
 
 _BLENDS_PER_ROW = 4
-_ROWS_WITH_BLENDS = 6000  # real and blended rows together
+_ROWS_WITH_BLENDS = 4000  # real and blended rows together
 _NEAR = 5
 _NEAR_SHARE = 0.5
-_MOST_PROMISING = 1000
-_SMALLEST = 8
+_NEWS = 1
+_SMALLEST = 6
 _VOTE = 2.0**20  # votes are whole multiples of its inverse, so that their sum is the same in any order
 
 
@@ -74,8 +74,11 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
         ]
     )
     # A leaf smaller than what noise alone can gain would only memorise, and the noisiest trees are the slowest.
-    leaf = _LEAF * goal.chance_gain(float(noise), min(n_rows, _MOST_BAGGED)) if goal.n_classes else 3
-    grower.settings = grower.settings._replace(min_leaf=min(round(leaf), n_rows // 100) * min(1, goal.stakes.min()))
+    leaf = goal.chance_gain(float(noise), min(n_rows, _MOST_BAGGED)) if goal.n_classes else 3
+    grower.settings = grower.settings._replace(
+        min_leaf=min(round(_LEAF * leaf), n_rows // 100) * min(1, goal.stakes.min())
+    )
+    least = min(_SMALLEST * leaf, n_rows / 100)
     blends = _blend(goal.groups, pilots[0][0].records["start"][leaves[0]], n_columns, rng)
     codes = np.hstack([encoding.codes, np.take_along_axis(encoding.codes, blends.donors, axis=1)])
     n_trees = _TREES_SMALL if len(blends.parents) >= n_rows else _TREES
@@ -87,7 +90,7 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
             rows = np.append(unseen, np.arange(n_rows, codes.shape[1]))
             _add_votes(np.rint(goal.beliefs(nodes.values) * _VOTE), route(nodes, codes, rows), rows, sums, voters)
             if number < _PROPOSERS:
-                trees[number] = _proposer(nodes, goal)
+                trees[number] = _proposer(nodes, goal, least)
         return sums, voters, trees
 
     n_jobs = min(thread_count(), n_trees)
@@ -124,11 +127,14 @@ def _error(goal: Goal, beliefs: Floats, rows: Ints) -> float:
     return float(np.mean(goal.error(beliefs, rows) * goal.weights[rows])) if len(rows) else 0.0
 
 
-def _proposer(nodes: Nodes, goal: Goal) -> Tree:
-    weights = nodes.records["weight"]
-    least = np.clip(weights[0] / (100 * max(2, goal.n_classes)), 2, _SMALLEST) if weights[0] > 50 else 0
-    heaviest = np.argsort(-weights, kind="stable")[1 : 1 + min(_MOST_PROMISING * 4, np.count_nonzero(weights >= least))]
-    return Tree(nodes._replace(values=nodes.values[:0].copy()), heaviest, goal.outcomes(nodes.values[heaviest]))
+def _proposer(nodes: Nodes, goal: Goal, least: float) -> Tree:
+    """A node is promising if it is heavy enough to pay for a rule, and tells more than its parent."""
+    records, outcomes = nodes.records, goal.outcomes(nodes.values)
+    parents = records["parent"]
+    is_news = (outcomes != outcomes[parents]) | (records["impurity"] < records["impurity"][parents]) | (not _NEWS)
+    promising = np.flatnonzero(is_news & (records["weight"] >= least) & (parents >= 0))
+    promising = promising[np.argsort(-records["weight"][promising], kind="stable")]
+    return Tree(nodes._replace(values=nodes.values[:0].copy()), promising, outcomes[promising])
 
 
 def _blend(groups: Ints, places: Ints, n_columns: int, rng: np.random.Generator) -> Blends:

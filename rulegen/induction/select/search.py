@@ -12,11 +12,13 @@ from rulegen.threads import parallel_map
 
 _CHAINS = 2  # independent searches, of which the best wins
 _IMPURITIES = (0.1, 0.3)  # the shares of wrong rows that the steps of the first cover put up with
-_WARM_UP = (0.7, 1.0)  # of the price
+_WARM_UP = (1.0,)  # of the price
 _KICKS = 4
 _KICKS_LIMITED = 12
 _KICKED = 0.25  # of the rules
-_REBUILD = 0.5  # of the price
+_PRE = 1
+_POST = 0
+_REBUILD = (1,)  # of the price
 _VALUE = 0.2  # of a condition's price, for each further value in a set
 _SHORT = 5  # conditions that read as easily as none
 
@@ -45,8 +47,14 @@ class _Chain:
         for _ in range(_KICKS_LIMITED if best.n_rules == self.limits.rules else _KICKS):
             stays = self.rng.random(best.n_rules + 1) > _KICKED
             stays[self.rng.integers(max(1, best.n_rules))], stays[-1] = False, True
-            trial = best.with_rules(best.rules[stays]).polished(self._price(best, _REBUILD))
-            best = max(self._improved(self._improved(trial, _REBUILD), 1), best, key=self.value)
+            trial = best.with_rules(best.rules[stays])
+            if _PRE:
+                trial = trial.polished(self._price(best, _PRE))
+            for scale in _REBUILD:
+                trial = self._improved(trial, scale)
+            if _POST:
+                trial = trial.polished(self._price(best, 1))
+            best = max(trial, best, key=self.value)
         for _ in range(_LAST):
             best = best.polished(self._price(best, 1))
         return best

@@ -31,9 +31,14 @@ class Axis:
             if is_better or 0 <= at < len(values) - 1:
                 at = best if is_better else at
                 gap = float(values[at]), float(values[at + 1])
-        return self._readable(*gap)
+        return self.readable(*gap)
 
-    def _readable(self, low: float, high: float) -> float:
+    def passing(self, threshold: float, is_above: bool, admits_missing: bool) -> NDArray[np.bool_]:
+        if admits_missing:  # NaN fails the opposite test too
+            return ~self.passing(threshold, not is_above, False)
+        return self.values > threshold if is_above else self.values <= threshold
+
+    def readable(self, low: float, high: float) -> float:
         """A short number near the middle, which leaves the widest margin to the rows on both sides."""
         quarter = high / 4 - low / 4
         aim = shortest_between(low + quarter, high - quarter)

@@ -1,12 +1,11 @@
 """Writes the list that the search found in the rule language."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulegen.induction.bitsets import unpack
+from rulegen.induction.bitsets import Bits, unpack
 from rulegen.induction.paths import merge_paths
 from rulegen.induction.select.forest import Blends
 from rulegen.induction.select.inputs import Inputs
@@ -37,26 +36,18 @@ class Writer:
     def __init__(self, problem: Problem, inputs: Inputs, blends: Blends, whole: Mapping[str, Column]) -> None:
         self.problem, self.inputs, self.blends, self.whole = problem, inputs, blends, whole
         self._axes: dict[int, Axis] = {}
+        self._tests: dict[tuple[int, float | None], Expr] = {}
 
     def conditions(self, found: RuleList) -> list[Expr]:
-        """One for each rule. It goes from the last to the first, since a threshold depends on what lies below it."""
-        worth, n_rows = found.space.worth, len(found.verdicts.owner)
-        below = worth[found.rules[-1, OUTCOME]].astype(np.int64)
-        paths = []
-        for position, (packed, covers) in reversed(list(enumerate(self._most_telling_first(found)))):
-            own = worth[found.rules[position, OUTCOME]]
-            gains, passes = own - below, unpack(covers, n_rows)
-            matters = unpack(found.reach[position], n_rows) & (gains != 0)
-            tests = []
-            for at, condition in enumerate(packed):
-                passes[at] = matters
-                test, passes[at] = self._test(condition, gains, passes, covers[at])
-                tests.append(test)
-            np.copyto(below, own, where=passes.all(axis=0))
-            paths.append(tests)
-        return merge_paths(reversed(paths))
+        """One for each rule."""
+        rules = self._most_telling_first(found)
+        thresholds = self._refitted(found, rules)
+        return merge_paths(
+            [self._test(condition, thresholds.get((position, condition))) for condition in packed]
+            for position, (packed, _) in enumerate(rules)
+        )
 
-    def _most_telling_first(self, found: RuleList) -> list[tuple[list[int], NDArray[np.int64]]]:
+    def _most_telling_first(self, found: RuleList) -> list[tuple[list[int], Bits]]:
         """Each rule's conditions and their rows, by how well each alone picks out the rows that the rule suits."""
         rules, suited = found.rules[:-1], self.problem.suited
         owners, places = np.nonzero(np.arange(LONGEST) < rules[:, LENGTH, None])
@@ -72,32 +63,63 @@ class Writer:
         parts = np.split(order, rules[:, LENGTH].cumsum())[:-1]
         return [(singles[part, FIRST].tolist(), covers[part]) for part in parts]
 
-    def _test(
-        self, condition: int, gains: NDArray[np.int64], others: NDArray[np.bool_], cover: Any
-    ) -> tuple[Expr, NDArray[np.bool_]]:
-        """The test, and the rows that pass it. The rows that it decides about are those that pass all of `others`."""
-        at, bits = int(self.problem.columns[condition >> COLUMN_SHIFT]), condition & TEST_BITS
-        column, passes = self.inputs.columns[at], unpack(cover, len(gains))
-        name, cut, is_above = Name(column.name), bits >> CUT_SHIFT, bool(bits & ABOVE_BIT)
-        known: Expr | None
-        if not column.is_ordered:
-            known = _among(column, bits, bool(self.inputs.has_rest[at]))
-        elif not cut:
-            known = IsMissing(name, negated=True) if is_above else None
-        else:
-            axis, bins = self._axis(at), cast(Bins, self.inputs.encoding.scales[at])
-            rows = np.flatnonzero(others.all(axis=0))
-            threshold = axis.best_threshold(
-                gains[rows], rows, is_above, (float(bins.highs[cut - 1]), float(bins.lows[cut]))
+    def _refitted(self, found: RuleList, rules: list[tuple[list[int], Bits]]) -> dict[tuple[int, int], float]:
+        """The exact threshold of each bound on a binned column. A rule's thresholds depend on the rules below it."""
+        thresholds: dict[tuple[int, int], float] = {}
+        if not any(self._is_binned(condition) for packed, _ in rules for condition in packed):
+            return thresholds
+        # The trees could not tell the rows of one bin apart, so the rows' own targets get the larger say.
+        worth = found.space.worth // 2 + self.problem.plain_worth // 2 * _PLAIN
+        below, n_rows = worth[found.rules[-1, OUTCOME]].astype(np.int64), worth.shape[1]
+        for position, (packed, covers) in reversed(list(enumerate(rules))):
+            own = worth[found.rules[position, OUTCOME]]
+            gains, passes = own - below, unpack(covers, n_rows)
+            matters = unpack(found.reach[position], n_rows) & (gains != 0)
+            for at, condition in enumerate(packed):
+                if self._is_binned(condition):
+                    passes[at] = matters
+                    rows, axis = passes.all(axis=0).nonzero()[0], self._axis(self._input(condition))
+                    is_above = bool(condition & ABOVE_BIT)
+                    threshold = axis.best_threshold(gains[rows], rows, is_above, self._gap(condition))
+                    passes[at] = axis.passing(threshold, is_above, bool(condition & MISSING_BIT))
+                    thresholds[position, condition] = threshold
+            np.copyto(below, own, where=passes.all(axis=0))
+        return thresholds
+
+    def _test(self, condition: int, threshold: float | None) -> Expr:
+        if (condition, threshold) not in self._tests:
+            known, missing = (
+                self._known(condition, threshold),
+                IsMissing(Name(self.inputs.columns[self._input(condition)].name)),
             )
-            bound = Literal(from_days(threshold) if column.kind == "date" else threshold)
-            known = Compare(name, ">" if is_above else "<=", bound)
-            passes = axis.values > threshold if is_above else axis.values <= threshold
-            if bits & MISSING_BIT:
-                passes |= np.isnan(axis.values)
-        if known is None:
-            return IsMissing(name), passes
-        return Or((known, IsMissing(name))) if bits & MISSING_BIT else known, passes
+            test = missing if known is None else Or((known, missing)) if condition & MISSING_BIT else known
+            self._tests[condition, threshold] = test
+        return self._tests[condition, threshold]
+
+    def _known(self, condition: int, threshold: float | None) -> Expr | None:
+        """The test that known values must pass, or None if none does."""
+        at = self._input(condition)
+        column, is_above = self.inputs.columns[at], condition & ABOVE_BIT
+        if not column.is_ordered:
+            return _among(column, condition & TEST_BITS, bool(self.inputs.has_rest[at]))
+        if not _cut(condition):
+            return IsMissing(Name(column.name), negated=True) if is_above else None
+        if threshold is None:
+            threshold = self._axis(at).readable(*self._gap(condition))
+        bound = Literal(from_days(threshold) if column.kind == "date" else threshold)
+        return Compare(Name(column.name), ">" if is_above else "<=", bound)
+
+    def _input(self, condition: int) -> int:
+        return int(self.problem.columns[condition >> COLUMN_SHIFT])
+
+    def _is_binned(self, condition: int) -> bool:
+        scale = self.inputs.encoding.scales[self._input(condition)]
+        return isinstance(scale, Bins) and (scale.lows is not scale.highs or _ALL) and _cut(condition) > 0
+
+    def _gap(self, condition: int) -> tuple[float, float]:
+        """The values on either side of a bound."""
+        bins = cast(Bins, self.inputs.encoding.scales[self._input(condition)])
+        return float(bins.highs[_cut(condition) - 1]), float(bins.lows[_cut(condition)])
 
     def _axis(self, at: int) -> Axis:
         if at not in self._axes:
@@ -115,3 +137,11 @@ def _among(column: Column, bits: int, has_rest: bool) -> Expr | None:
     negated = admitted[-1] if has_rest else 2 * sum(admitted) > len(admitted)
     listed = tuple(level for level, inside in zip(column.levels, admitted, strict=True) if inside != negated)
     return Member(name, listed, negated) if listed[1:] else Compare(name, "!=" if negated else "=", Literal(listed[0]))
+
+
+def _cut(condition: int) -> int:
+    return (condition & TEST_BITS) >> CUT_SHIFT
+
+
+_PLAIN = 1
+_ALL = False
