@@ -2,11 +2,8 @@
 
 import dataclasses
 import sys
-from typing import Annotated
 
-import typer
-
-from rulegen.cli.common import Data, Json, Output, Weights, note, protect, show
+from rulegen.cli.common import Data, Ignore, Json, Output, Target, Task, Weights, note, protect, show
 from rulegen.evaluation.options import ResamplingOptions
 from rulegen.tables.options import ReadOptions
 from rulegen.workflows.compare_options import CompareOptions
@@ -17,11 +14,9 @@ def command(
     resampling_options: ResamplingOptions,
     contenders: CompareOptions,
     reading: ReadOptions,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")
-    ] = None,
-    task: Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: guessed.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")] = None,
+    target: Target = None,
+    task: Task = None,
+    ignore: Ignore = None,
     weights: Weights = None,
     as_json: Json = False,
     output: Output = None,

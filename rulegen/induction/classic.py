@@ -4,6 +4,7 @@ from typing import Literal
 
 from rulegen.errors import RulegenError
 from rulegen.induction.assemble import assemble
+from rulegen.induction.path_bits import first_matches
 from rulegen.induction.paths import fallback_paths, merge_paths
 from rulegen.induction.postprune import LEVEL, postprune
 from rulegen.induction.postprune_trace import trace_of
@@ -38,7 +39,8 @@ def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
     """One rule for each leaf. The default, which is the root's answer, takes the rows that reach no leaf."""
     paths = [path for path in tree.paths() if path.conditions] + fallback_paths(tree, dataset.table)
     conditions = merge_paths(path.conditions for path in paths)
-    return assemble(dataset, zip(conditions, (path.outcome for path in paths), strict=True), tree.outcome(0))
+    outcomes = [path.outcome for path in paths]
+    return assemble(dataset, zip(conditions, outcomes, strict=True), tree.outcome(0), first_matches(dataset, paths))
 
 
 def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> tuple[RuleSet, Trace | None]:

@@ -1,31 +1,26 @@
 """Classic rule post-pruning: drop irrelevant conditions, rank the rules, choose a default, and drop needless rules."""
 
-import functools
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.engine.block import Block
 from rulegen.engine.counts import rounded
 from rulegen.errors import RulegenError
 from rulegen.induction.bitsets import pack
 from rulegen.induction.judge import DIGITS, Floats, Ints, Judge
+from rulegen.induction.path_bits import batches
 from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, Rows, eliminate
 from rulegen.induction.postprune_rules import drop_rules
 from rulegen.language.expressions import Expr
-from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, Outcome, RuleSet
+from rulegen.language.ruleset import Outcome
 from rulegen.tables.columns import Dataset
-from rulegen.threads import parallel_map
 from rulegen.trees.tree import Path
 
 LEVEL = 0.05
 MOST_LEAVES_TIMES_ROWS = 30_000_000_000  # there is a bit for each
-
-_BATCH_BITS = 2**29  # leaves times rows, for the paths whose conditions are in memory at one time
-_PATHS_PER_JOB = 64
 
 
 @dataclass(eq=False)
@@ -92,47 +87,26 @@ def _generalise(drafts: list[Draft], judge: Judge, level: float, covers: Ints) -
     evidence = weights / min(1.0, float(weights.mean()))
     countable = () if dataset.weights is not None else dataset.target.levels
     members = np.array([pack(y == k) for k in range(len(countable))], np.int64).reshape(-1, covers.shape[1])
-    labels = judge.answers([draft.outcome for draft in drafts]).tolist()
-    numbers: dict[Expr, int] = {}
+    labels = judge.answers([draft.outcome for draft in drafts])
+    rows = Rows(members, y, evidence, dataset.is_regression)
     firsts: dict[tuple[frozenset[int], float], Draft] = {}
-
-    def job(rows: Rows, places: dict[int, int], part: range) -> None:
-        for at in part:
-            conditions = np.array([places[id(test)] for test in drafts[at].path.conditions])
-            drafts[at].record = eliminate(rows, conditions, labels[at], level, covers[at])
-
-    for batch in _slices(range(len(drafts)), max(_PATHS_PER_JOB, _BATCH_BITS // dataset.n_rows)):
-        # Paths share the objects of their common start, and hashing an expression is slow.
-        tests = {id(test): test for at in batch for test in drafts[at].path.conditions}
-        distinct: dict[Expr, int] = {}
-        places = {identity: distinct.setdefault(test, len(distinct)) for identity, test in tests.items()}
-        rows = Rows(_passing(dataset, list(distinct)), members, y, evidence, dataset.is_regression)
-        parallel_map(functools.partial(job, rows, places), _slices(batch, _PATHS_PER_JOB))
-        number_of = [numbers.setdefault(test, len(numbers)) for test in distinct]
-        for at in batch:
-            _score(draft := drafts[at], judge)
-            remaining = frozenset(number_of[places[id(test)]] for test in draft.conditions)
-            first = firsts.setdefault((remaining, 0.0 if dataset.is_regression else labels[at]), draft)
+    for batch in batches(dataset, [draft.path for draft in drafts]):
+        records = eliminate(batch, rows, labels, level, covers)
+        names, stays = batch.names[batch.tests].tolist(), (records[:, ROUND] == KEPT).tolist()
+        for at, (start, end) in enumerate(itertools.pairwise(batch.starts.tolist()), batch.first):
+            draft = drafts[at]
+            draft.record, draft.kept = (
+                records[start:end],
+                list(itertools.compress(range(end - start), stays[start:end])),
+            )
+            _score(draft, judge)
+            remaining = frozenset(itertools.compress(names[start:end], stays[start:end]))
+            first = firsts.setdefault((remaining, 0.0 if dataset.is_regression else float(labels[at])), draft)
             draft.twin = 0 if first is draft else first.number
-
-
-def _slices(whole: range, size: int) -> Iterator[range]:
-    return (whole[start : start + size] for start in range(0, len(whole), size))
-
-
-def _passing(dataset: Dataset, tests: list[Expr]) -> Ints:
-    inputs = tuple(column.input for column in dataset.features)
-    program = Program(RuleSet(inputs, dataset.target.input, (), Default(0)))
-    block = Block(program, dataset.table, {})
-    passing = np.empty((len(tests), -(-dataset.n_rows // 64)), np.int64)
-    for bits, test in zip(passing, tests, strict=True):
-        bits[:] = pack(block.is_(True, program.lower(test)))
-    return passing
 
 
 def _score(draft: Draft, judge: Judge) -> None:
     """Laplace's estimate of the precision. In regression, two rows of the table's variance join the rule's likewise."""
-    draft.kept = [at for at, turn in enumerate(draft.record[:, ROUND].tolist()) if turn == KEPT]
     draft.covered, total, squares = draft.record[draft.kept[0], MET : MET + 3].tolist()
     if not judge.dataset.is_regression:
         draft.fit, draft.score = total, (total + 1) / (draft.covered + 2)

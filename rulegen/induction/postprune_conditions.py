@@ -12,7 +12,10 @@ import numpy as np
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import count_ones
 from rulegen.induction.judge import TIE, Floats, Ints
+from rulegen.induction.path_bits import Batch
+from rulegen.threads import parallel_map
 
+_PATHS_PER_JOB = 128
 _NEGLIGIBLE = 1e-17  # a term this much smaller than a sum of doubles does not change it
 _LARGEST_EXACT = 1e7  # with more weight in every cell, the exact sum is long and the normal curve gives the same
 
@@ -23,28 +26,51 @@ KEPT = -1
 
 
 class Rows(NamedTuple):
-    passing: Ints  # a bitset for each distinct condition
     members: Ints  # a bitset for each class if the rows can simply be counted, and otherwise none
     y: Floats  # class positions, or the target
     weights: Floats
     is_regression: bool
 
 
-def eliminate(rows: Rows, conditions: Ints, label: float, level: float, cover: Ints) -> Floats:
-    """Drops the condition with the largest p-value while that exceeds `level`, but never the last one.
+def eliminate(batch: Batch, rows: Rows, labels: Floats, level: float, covers: Ints) -> Floats:
+    """Drops each path's condition of largest p-value while that exceeds `level`, but never its last one.
 
-    Gives a record for each condition, and sets `cover` to the rows that meet the remaining ones.
+    Gives a record for each of `batch.tests`, and sets each path's cover to the rows that meet its remaining ones.
     """
-    size = len(conditions)
-    record, sums = np.full((size, _RECORD_SIZE), float(KEPT)), np.zeros((1 + size, 3))
-    sets = np.empty((size + 2, 2, len(cover)), np.int64)
-    cover[:] = sets[_eliminate(rows, conditions, label, level, record, sums, sets), 0]
-    return record
+    records, n_paths = np.full((len(batch.tests), _RECORD_SIZE), float(KEPT)), len(batch.starts) - 1
+    longest = np.diff(batch.starts).max()
+
+    def job(start: int) -> None:
+        sums, sets = np.empty((longest + 1, 3)), np.empty((longest + 2, 2, covers.shape[1]), np.int64)
+        _eliminate(batch, start, min(start + _PATHS_PER_JOB, n_paths), rows, labels, level, covers, records, sums, sets)
+
+    parallel_map(job, range(0, n_paths, _PATHS_PER_JOB))
+    return records
 
 
 @kernel
 def _eliminate(
-    rows: Rows, conditions: Ints, label: float, level: float, record: Floats, sums: Floats, sets: Ints
+    batch: Batch,
+    start: int,
+    stop: int,
+    rows: Rows,
+    labels: Floats,
+    level: float,
+    covers: Ints,
+    records: Floats,
+    sums: Floats,
+    sets: Ints,
+) -> None:
+    for path in range(start, stop):
+        own, at = slice(batch.starts[path], batch.starts[path + 1]), batch.first + path
+        first = _reduce(batch.passing, batch.tests[own], rows, labels[at], level, records[own], sums, sets)
+        for word in range(covers.shape[1]):
+            covers[at, word] = sets[first, 0, word]
+
+
+@step
+def _reduce(
+    passing: Ints, conditions: Ints, rows: Rows, label: float, level: float, record: Floats, sums: Floats, sets: Ints
 ) -> int:
     """Gives the position of the first remaining condition.
 
@@ -59,6 +85,7 @@ def _eliminate(
         counted[word] = 0
     if len(rows.y) % 64:
         counted[n_words - 1] = -1 << len(rows.y) % 64  # the places after the last row
+    sums[:] = 0.0
     first = weakest = size
     for turn in range(size):
         first = weakest
@@ -66,7 +93,7 @@ def _eliminate(
             first += 1
         for at in range(weakest - 1, -1, -1):
             if record[at, ROUND] == KEPT:
-                _narrow(sets[first], rows.passing[conditions[at]], sets[at])
+                _narrow(sets[first], passing[conditions[at]], sets[at])
                 first = at
         # A row that has been counted stays in its group until the one condition that it fails is dropped.
         covered, near, n_fresh = sets[first, 0], sets[first, 1], 0
@@ -77,10 +104,10 @@ def _eliminate(
             _add(rows, label, fresh_words[:n_fresh], covered, counted, counted, sums[0])
         for at in range(first, size):
             if record[at, ROUND] == KEPT:
-                _add(rows, label, fresh_words[:n_fresh], near, counted, rows.passing[conditions[at]], sums[1 + at])
+                _add(rows, label, fresh_words[:n_fresh], near, counted, passing[conditions[at]], sums[1 + at])
         for word in fresh_words[:n_fresh]:
             counted[word] |= near[word]
-        weakest = _weakest(rows.is_regression, sums, record)
+        weakest = _weakest(rows.is_regression, level, sums, record)
         if turn == size - 1 or record[weakest, P] <= level + TIE:
             break
         record[weakest, ROUND] = turn
@@ -124,7 +151,7 @@ def _add(rows: Rows, label: float, words: Ints, among: Ints, counted: Ints, pass
 
 
 @step
-def _weakest(is_regression: bool, sums: Floats, record: Floats) -> int:
+def _weakest(is_regression: bool, level: float, sums: Floats, record: Floats) -> int:
     """Tests each remaining condition. Of equally weak ones, the one nearest the root is the weakest."""
     weakest, largest = 0, -1.0
     for at in range(len(record)):
@@ -142,6 +169,8 @@ def _weakest(is_regression: bool, sums: Floats, record: Floats) -> int:
                 record[at, MET + part], record[at, UNMET + part] = met[part], unmet[part]
             if p > largest + TIE:
                 weakest, largest = at, p
+            if largest > max(1 - TIE, level + TIE):  # it goes, and the rest are tested again in the next round
+                break
     return weakest
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rulegen
+from rulegen.engine.counts import recount
 from rulegen.induction.classic import classic_rules, path_rules
 from rulegen.induction.paths import merge_paths
 from rulegen.language import expressions as ex
@@ -33,6 +34,7 @@ def test_the_reloaded_rules_give_the_answer_of_the_tree(options, regression):
     rows = frame.notna().all(axis=1) | ((frame.index < 300) & (options.get("prune") == "none"))
     assert (model.predict(frame) == expected)[rows].all()
     assert model.n_rules >= tree.n_leaves
+    assert recount(model.rules, training) == model.rules
     for rule in model.rules.rules[: tree.n_leaves]:
         columns = [model.rules.needs([part]).pop() for part in ex.conjuncts(rule.condition)]
         assert len(set(columns)) == len(columns)
