@@ -27,6 +27,7 @@ _CLEAR = [
     re.compile(pattern, re.ASCII)
     for pattern in (
         r"(?P<y>\d{4})(?:[-/.]|\. |年|년 ?)(?P<m>\d\d?|[a-z]{3})(?:[-/.]|\. |月|월 ?)(?P<d>\d\d?)[日일.]?",
+        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
         rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<m>[a-z]{{3,9}})[.,]?[-/ ]?{_YEAR}",
         rf"{_WEEKDAY}(?P<m>[a-z]{{3,9}})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
     )

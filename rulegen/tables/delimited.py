@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from rulegen.layout import counted
 from rulegen.tables import numbers
+from rulegen.tables.body import Body
+from rulegen.tables.header import HEAD_ROWS, find_header, read_header
 from rulegen.tables.limits import MOST_COLUMNS
-from rulegen.tables.margins import HEAD_ROWS, Body, find_header, read_header
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.records import Record, Splitter, records
 from rulegen.tables.sheets import Reader, Sheet, joined, text_sheet
@@ -96,7 +97,6 @@ def _first_records(head: str, separator: str, header_row: int | None) -> list[Re
 
 def _separator(head: str, header_row: int | None) -> str:
     """The one that splits the most lines from the header on, and then the one that splits them most evenly."""
-
     head = "\n".join(head.split("\n", HEAD_ROWS + (header_row or 0))[:-1]) + "\n"
 
     def merit(separator: str) -> tuple[int, int]:

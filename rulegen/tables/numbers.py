@@ -25,7 +25,7 @@ def _pattern(decimal: str, group: str) -> str:
 
 
 _FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
-PLAIN = re.compile(NUMBER_PATTERN)
+PLAIN = re.compile(f"(?>{NUMBER_PATTERN})")  # atomic, or a long run of digits would take quadratic time
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 

@@ -9,8 +9,9 @@ from typing import Any
 import python_calamine
 
 from rulegen.errors import did_you_mean
+from rulegen.tables.body import Body
+from rulegen.tables.header import HEAD_ROWS, read_header
 from rulegen.tables.limits import MOST_SHEET_CELLS
-from rulegen.tables.margins import HEAD_ROWS, Body, read_header
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.sheets import Reader, Sheet, text_sheet
 from rulegen.tables.streams import BLOCK, File

@@ -116,6 +116,8 @@ def test_short_rows_are_padded_and_counted():
         ("x,y\nTotal,5\nPartial,6\nTotal,\n", ["Total", "Partial", "Total"]),
         ("x,y\nAnn,a\nBob,\n", ["Ann", "Bob"]),
         ("x,y\na|b;c,1\nd|e;f,2\n", ["a|b;c", "d|e;f"]),
+        ("Exported,2024-01-31\nBy:,sales\n\nx,y\na,b\nc,d\n", ["a", "c"]),
+        ("x,y\n\na,b\n\nc,d\n", ["a", "c"]),
         (",x\n0,a\n1,b\n", ["a", "b"]),
         ("x\nx\na|b\n", ["x", "a|b"]),
         ('x\na\n""\nb\n\n', ["a", None, "b"]),

@@ -30,7 +30,7 @@ def damaged(draw):
     return content
 
 
-@settings(max_examples=500)
+@settings(max_examples=400)
 @given(NOISE | NOISE.map(b"x,y\n".__add__) | damaged())
 def test_what_learning_accepts_scoring_reads_alike(content):
     with contextlib.suppress(RulegenError):

@@ -126,6 +126,8 @@ FORMS = {
     "empty rows": CLEAN.replace(",no\n", ",no\n,,,,,,\n\n  \n"),
     "totals": CLEAN + ",".join(map(str, TOTALS)) + "\n",
     "totals and a footnote": CLEAN + "\nGrand Total,120659.55\nSource: sales\n",
+    "totals with no label": CLEAN + f",{FRAME.amount.sum():.0f},,,,,\n",
+    "a longer label": CLEAN + "Total (30 rows),120659.55,,,,,\n",
     "a repeated header": CLEAN.replace(",no\n", f",no\n{HEADER}\n", 1),
     **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")},
     "gzip": gzip.compress(CLEAN.encode()),

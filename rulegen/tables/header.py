@@ -1,0 +1,103 @@
+"""Finds the column names among the titles and units that people put around them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rulegen.language.contract import MISSING_WORDS, fold
+from rulegen.tables import dates, numbers
+from rulegen.tables.sheets import UNNAMED, tidy
+from rulegen.tables.streams import File
+
+Row = Sequence[str]
+
+HEAD_ROWS = 100  # the header is looked for among these
+_MOST_PREAMBLE = 10  # rows that look like a header and yet may stand above the real one
+
+
+def is_figure(text: str) -> bool:
+    return bool(numbers.marks_of(text)) or dates.could_be_date(text)
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _extent(row: Row) -> int:
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The first row that fills most of the usual width.
+
+    A later row of words wins if it is fuller and stands over figures, or follows details such as `Exported:,today`.
+    """
+    if not rows:
+        return 0
+    widths = sorted(filter(None, map(_extent, rows)))
+    usual = widths[len(widths) * 3 // 4] if widths else 0
+    sizes = [len(_filled(row)) for row in rows]
+    # A saved DataFrame has no name over its index.
+    fits = (at for at, size in enumerate(sizes) if 2 * size > usual or (size == 1 and _extent(rows[at]) == usual == 2))
+    first = next(fits, next((at for at, size in enumerate(sizes) if size), 0))
+    is_detail = any(map(dates.could_be_date, rows[first][1:2])) or any(c.endswith(":") for c in rows[first][:1])
+    for at in range(first + 1, min(first + _MOST_PREAMBLE, len(rows) - 1)):
+        above = max(sizes[first:at])
+        if sizes[at] < above or any(is_figure(cell) or fold(cell) in MISSING_WORDS for cell in rows[at]):
+            continue
+        is_fuller, follows_gap = sizes[at] > above, not sizes[at - 1]
+        follows_details = is_detail and above <= 2 and (is_fuller or follows_gap)
+        if follows_details or (is_fuller and any(map(is_figure, rows[at + 1]))):
+            return at
+    return first
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    n_rows: int  # those above the first row of data
+    notes: list[str]
+
+
+def read_header(file: File, rows: Sequence[Row], lines: Sequence[int], chosen: int | None) -> Header:
+    """The column names, from the first rows and the `header_row` option."""
+    if not any(map(_extent, rows)):
+        raise file.error("the file is empty")
+    if chosen == 0:
+        return Header([f"x{at}" for at in range(max(map(_extent, rows)))], 0, [])
+    at = find_header(rows) if chosen is None else lines.index(chosen) if chosen in lines else None
+    if at is None or not _extent(rows[at]):
+        raise file.error(f"there are no column names on line {chosen}", "correct `--header-row`")
+    if chosen is None and _is_data(_filled(rows[at])):
+        help = f"pass `--header-row 0` if there is no header, or `--header-row {lines[at]}` if these are the names"
+        raise file.error("this row holds figures where the column names should be", help, lines[at])
+    width = max(_extent(row) for row in rows[at:] if len(row) <= len(rows[at]))
+    written = [tidy(cell) for cell in rows[at][:width]]
+    repeats = Counter(name.strip() for name in written)
+    names = [name.strip() if repeats[name.strip()] == 1 else name for name in written]
+    names = [name if name.strip() else f"{UNNAMED}{position}" for position, name in enumerate(names)]
+    notes = [f"the header is on line {lines[at]}; `--header-row` chooses another"] * (chosen is None and at > 0)
+    if width > 2 and at + 2 < len(rows) and _is_subheading(rows[at + 1], rows[at + 2 :]):
+        return Header(names, at + 2, [*notes, f"left out the units or dashes on line {lines[at + 1]}"])
+    return Header(names, at + 1, notes)
+
+
+def _is_subheading(row: Row, below: Sequence[Row]) -> bool:
+    """A ruled line, or units: a few signs or letters over columns of figures, and nothing over the others."""
+    filled = _filled(row)
+    if filled and all(cell.startswith("--") and not cell.strip("-+ ") for cell in filled):
+        return True
+    if len(filled) < 2 or any(is_figure(cell) or (cell != "-" and fold(cell) in MISSING_WORDS) for cell in filled):
+        return False
+    columns = ([other[at] for other in below[:5] if at < len(other)] for at, cell in enumerate(row) if cell.strip())
+    return all(any(map(is_figure, column)) for column in columns)
+
+
+def _is_data(cells: Row) -> bool:
+    """Names can be numbers too, as in 0, 1, 2 or years or wavelengths, but then they run in order."""
+    figures = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
+    steps = np.diff(figures)
+    is_in_order = (steps > 0).all() or (np.allclose(steps, steps[:1], rtol=0.05) and steps.all())
+    return 2 * len(figures) > len(cells) and len(figures) > 2 and not is_in_order
