@@ -67,12 +67,10 @@ class File:
         """Turns the failures of the system and of the libraries below into ours."""
         try:
             yield
-        except MemoryError:
-            raise
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno:
                 raise file_error("read", self.name, error) from None
-            raise self.error(f"the file is damaged or incomplete: {str(error).strip()}") from None
+            raise self.error(f"the file seems damaged or incomplete: {str(error).strip()}") from None
 
     @property
     def is_folder(self) -> bool:
