@@ -158,11 +158,11 @@ def large(training, fresh):
     runs = {
         "scikit-learn": scikit_learn,
         "rulegen, exact": ours,
-        "LightGBM, one tree": light,
+        "LightGBM, one tree (255 bins, 20 rows a leaf, subsets)": light,
         "rulegen, `max_bins=254`": lambda: ours(max_bins=254),
-        "rulegen, `max_bins=254, subsets=True, min_leaf=20` as in LightGBM": lambda: ours(
-            max_bins=254, subsets=True, min_leaf=20
-        ),
+        "rulegen, `max_bins=1000`": lambda: ours(max_bins=1000),
+        "rulegen, `max_bins=1000, min_leaf=20`": lambda: ours(max_bins=1000, min_leaf=20),
+        "rulegen, the same with `subsets=True`": lambda: ours(max_bins=1000, min_leaf=20, subsets=True),
     }
     results = ((name, *run()) for name, run in runs.items())
     show(["", "seconds", "accuracy on fresh rows"], ((name, f"{s:.2f}", f"{score:.2%}") for name, s, score in results))

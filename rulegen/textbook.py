@@ -39,9 +39,10 @@ from rulegen.trees.criteria import (
 )
 from rulegen.trees.fit import fit
 from rulegen.trees.options import TreeOptions
+from rulegen.workflows.compare import compare
 
 __all__ = [
-    "DecisionTree", "absolute_loss", "bayes_decision", "bayes_risk", "conditional_entropy", "decision_risk",
+    "DecisionTree", "absolute_loss", "bayes_decision", "bayes_risk", "compare", "conditional_entropy", "decision_risk",
     "dependency", "dispersion", "empirical_risk", "entropy", "estimate_error", "excess_risk", "expected_risk", "gain",
     "gain_ratio", "gini", "gini_coefficient", "gini_index", "given_folds", "grow_tree", "holdout", "k_fold",
     "learning_testing", "leave_one_out", "leave_p_out", "log_loss", "select_by_risk", "split_information",

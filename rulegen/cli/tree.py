@@ -1,12 +1,11 @@
 """`rulegen tree`."""
 
-import dataclasses
 import json
 from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import Data, Json, Output, note, protect, put
+from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put
 from rulegen.errors import RulegenError
 from rulegen.tables.options import ReadOptions
 from rulegen.trees.options import TreeOptions
@@ -16,15 +15,11 @@ def command(
     data: Data,
     growing: TreeOptions,
     reading: ReadOptions,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")
-    ] = None,
-    task: Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: guessed.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")] = None,
-    weights: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")] = None,
-    pruning: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Held-out rows for REP, CCP, MEP or --validate.")
-    ] = None,
+    target: Target = None,
+    task: Task = None,
+    ignore: Ignore = None,
+    weights: Weights = None,
+    pruning: Pruning = None,
     scores: Annotated[
         bool, typer.Option("--scores", help="Show the score of every candidate test at each node.")
     ] = False,
@@ -35,7 +30,10 @@ def command(
     as_json: Json = False,
     output: Output = None,
 ) -> None:
-    """Grow one decision tree by a textbook method, and print or draw it."""
+    """Grow one decision tree by a textbook method, and print or draw it.
+
+    Example: `rulegen tree weather.csv --algorithm id3 --scores`
+    """
     from rulegen.textbook import grow_tree
 
     svg = svg or (output is not None and output.suffix.lower() == ".svg")
@@ -44,12 +42,12 @@ def command(
             "a picture cannot hold `--json`, `--scores` or `--steps`", help="ask for those in another run"
         )
     protect(output, data, pruning)
-    options = dataclasses.asdict(growing) | dataclasses.asdict(reading)
+    options = vars(growing) | vars(reading)
     tree = grow_tree(
         data, target, task=task, ignore=ignore or (), weights=weights, pruning=pruning, scores=scores, **options
     )
     for line in tree.notes:
-        note(line)
+        note(f"note: {line}")
     if steps and not tree.fitted.working:
         note("there are no steps to show, since the tree is not pruned; choose a method with `--prune`")
     if as_json:

@@ -5,10 +5,11 @@ Code 0 is missing in every column. The codes of a number or a date rise with its
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from rulegen.compiled import kernel
@@ -19,7 +20,9 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.unsignedinteger[Any]]
 
 MOST_BINS = 255  # the missing code included
-_SAMPLE = 32_768  # rows that place the bins: over a hundred for each
+_SAMPLE = 128  # rows for each bin that they place
+_BLOCK = 4096  # rows transposed at a time, within the cache
+_LANES = 256  # rows searched for together
 _THREADED_ROWS = 50_000
 
 
@@ -56,17 +59,31 @@ class Encoding:
     ordered: NDArray[np.bool_]
     scales: tuple[Bins | Levels, ...]
 
+    @cached_property
+    def by_row(self) -> Codes:
+        """The codes with one row per row of the table."""
+        out = np.empty(self.codes.shape[::-1], self.codes.dtype)
+        for start in range(0, len(out), _BLOCK):
+            out[start : start + _BLOCK] = self.codes[:, start : start + _BLOCK].T
+        return out
 
-def encode(columns: Sequence[Column], max_bins: int | None = MOST_BINS, max_levels: int | None = None) -> Encoding:
+
+def encode(
+    columns: Sequence[Column],
+    max_bins: int | None = MOST_BINS,
+    max_levels: int | None = None,
+    narrowest: type[np.unsignedinteger[Any]] = np.uint8,
+) -> Encoding:
     """Gives each column at most `max_bins` codes, or with None one for each distinct value.
 
-    `max_levels` sets another limit for categories. The codes are bytes if they fit and there is a limit.
+    `max_levels` sets another limit for categories. The codes have the narrowest type that holds them.
     """
     n_rows = len(columns[0].data) if columns else 0
     level_limit = max_levels or max_bins or np.iinfo(np.uint32).max
-    most_levels = min(level_limit, 1 + max((len(column.levels) for column in columns), default=0))
-    codes: Codes = np.empty((len(columns), n_rows), np.uint8 if max_bins and most_levels <= MOST_BINS else np.uint32)
-    sample = np.sort(np.random.default_rng(0).integers(n_rows, size=_SAMPLE)) if n_rows > _SAMPLE else slice(None)
+    highest = max([max_bins - 1 if max_bins else n_rows, *(min(level_limit - 1, len(c.levels)) for c in columns)])
+    codes: Codes = np.empty((len(columns), n_rows), np.promote_types(np.min_scalar_type(highest), narrowest))
+    size = _SAMPLE * max(max_bins or n_rows, MOST_BINS + 1)
+    sample = np.sort(np.random.default_rng(0).integers(n_rows, size=size)) if n_rows > size else slice(None)
 
     def fill(position: int) -> Bins | Levels:
         column, out = columns[position], codes[position]
@@ -76,6 +93,7 @@ def encode(columns: Sequence[Column], max_bins: int | None = MOST_BINS, max_leve
 
     scales = tuple((parallel_map if n_rows >= _THREADED_ROWS else map)(fill, range(len(columns))))
     n_codes = np.array([scale.n_codes for scale in scales], np.int64)
+    codes = codes.astype(np.promote_types(np.min_scalar_type(n_codes.max(initial=1) - 1), narrowest), copy=False)
     return Encoding(codes, n_codes, np.array([column.is_ordered for column in columns], np.bool_), scales)
 
 
@@ -99,12 +117,14 @@ def _encode_levels(column: Column, limit: int, out: Codes) -> Levels:
 
 
 def _encode_exact(values: Floats, out: Codes) -> Bins:
-    # Hashing first leaves only the distinct values to sort.
-    positions, distinct = pd.factorize(values)
-    order = np.argsort(distinct)
-    code_of = np.zeros(len(distinct) + 1, out.dtype)  # position -1 is missing
-    code_of[order] = np.arange(1, len(distinct) + 1)
-    np.take(code_of, positions, out=out, mode="wrap")
+    # Hashing first leaves only the distinct values to sort. Adding zero makes one value of 0.0 and -0.0.
+    hashed = pa.array(values + 0.0).dictionary_encode()
+    distinct = hashed.dictionary.to_numpy()
+    is_missing = np.isnan(distinct)
+    order = np.argsort(np.where(is_missing, np.inf, distinct))[: len(distinct) - is_missing.sum()]  # NaN slows a sort
+    code_of = np.zeros(len(distinct), out.dtype)
+    code_of[order] = np.arange(1, len(order) + 1)
+    np.take(code_of, hashed.indices.to_numpy(), out=out, mode="clip")
     rising = distinct[order]
     return Bins(rising, rising)
 
@@ -143,18 +163,21 @@ def _place_bins(values: Floats, n_bins: int) -> Bins:
 
 
 def _assign(values: Floats, bins: Bins, out: Codes) -> None:
-    cuts = np.full(MOST_BINS, np.inf)
+    cuts = np.full(2 ** (bins.n_codes - 1).bit_length(), np.inf)
     cuts[: max(0, bins.n_codes - 2)] = bins.cuts
-    _find_codes(values, cuts, out)
+    _find_codes(values, cuts, out, np.empty(_LANES, np.uint64))
 
 
 @kernel
-def _find_codes(values: Floats, cuts: Floats, out: Codes) -> None:
-    """A binary search among 255 cuts. Its length is fixed, so it unrolls and has no branch to mispredict."""
-    for row in range(len(values)):
-        value = values[row]
-        below = 0
-        for level in range(8):
-            half = 128 >> level
-            below += half * (cuts[below + half - 1] < value)
-        out[row] = (below + 1) * (value == value)
+def _find_codes(values: Floats, cuts: Floats, out: Codes, below: Codes) -> None:
+    """A binary search among a power of two of cuts. Rows take each step together, so none waits for its last load."""
+    for start in range(0, len(values), len(below)):
+        block, half = values[start : start + len(below)], np.uint64(len(cuts) // 2)
+        for row in range(len(block)):
+            below[row] = 0
+        while half:
+            for row in range(len(block)):
+                below[row] += half * np.uint64(cuts[below[row] + half - np.uint64(1)] < block[row])
+            half >>= np.uint64(1)
+        for row in range(len(block)):
+            out[start + row] = (below[row] + np.uint64(1)) * np.uint64(block[row] == block[row])

@@ -39,7 +39,7 @@ def check_fillable(dataset: Dataset) -> None:
 def imputed(dataset: Dataset) -> Dataset:
     """Each gap takes the value of the most similar row that has one. Only original values are compared and copied."""
     takers = np.flatnonzero(_has_gap(dataset))
-    encoding = encode(dataset.features, None)
+    encoding = encode(dataset.features, None, narrowest=np.uint16)
     targets, n_classes = dataset.target.data, len(dataset.target.levels)
     data, rows, classic = (
         data_for(encoding, targets, n_classes),

@@ -37,9 +37,10 @@ def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) 
         check_fillable(dataset)
     dataset = imputed(dataset) if options.on_missing == "impute" else dataset
     columns = [column if column.is_ordered else _in_order_seen(column) for column in dataset.features]
-    encoding = encode(
-        columns, options.max_bins and options.max_bins + 1, MOST_BINS if options.subsets else layout.NO_LIMIT
-    )
+    max_bins, max_levels = options.max_bins and options.max_bins + 1, MOST_BINS if options.subsets else layout.NO_LIMIT
+    encoding = encode(columns, max_bins, max_levels, np.uint16)  # one width for most tables, as each is compiled anew
+    by_interval, fills = options.algorithm == "multivariate", options.on_missing in ("fill", "similar")
+    is_special = scores or by_interval or fills or options.breakpoints
     log = empty_log() if scores else empty_log(0)
     nodes = grow(
         encoding,
@@ -47,15 +48,14 @@ def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) 
         len(dataset.target.levels),
         _settings(options),
         weights=dataset.weights,
-        classic=classic_for(encoding, log, options.breakpoints or 0),
+        classic=classic_for(encoding, log, options.breakpoints or 0) if is_special else None,
     )
     for tests in (nodes.records, log.tests[: log.length[0]]):
         _set_thresholds(tests, encoding, bool(options.breakpoints))
-    by_interval = options.algorithm == "multivariate"
     features = tuple(_feature(*pair, by_interval) for pair in zip(columns, encoding.scales, strict=True))
     class_order = np.zeros(0, np.int64) if dataset.is_regression else _order_seen(dataset.target)
     tree = Tree(nodes, features, dataset.target.take(np.zeros(0, int)), class_order, options.on_missing != "side")
-    if options.on_missing in ("fill", "similar"):
+    if fills:
         dataset = with_columns(dataset, map(filled_from_codes, columns, encoding.codes))
     return Grown(tree, dataset, read_log(log, tree, options) if scores else ())
 

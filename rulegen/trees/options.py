@@ -30,7 +30,7 @@ class TreeOptions(Group):
         None,
         "Cut each number into at most this many equal-frequency intervals first. Default: exact; 4 for multivariate.",
         low=2,
-        high=254,
+        high=2**16 - 2,
     )
     on_missing: Literal["fractional", "side", "drop", "fill", "similar", "impute"] | None = option(
         None, "How growth treats missing values. Default: side for cart, otherwise fractional."

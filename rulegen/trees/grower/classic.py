@@ -1,4 +1,4 @@
-"""Steps that only the textbook algorithms take: equal-width thresholds, and a log of the candidates."""
+"""Steps taken only on request: equal-width thresholds, and a log of the candidates."""
 
 import numpy as np
 

@@ -19,11 +19,12 @@ from rulegen.trees.grower.layout import (
     Search,
     Settings,
     Tally,
+    Windows,
     Work,
 )
 from rulegen.trees.grower.partition import find_leaves
 from rulegen.trees.grower.steering import MODULUS, grow_nodes
-from rulegen.trees.grower.tally import LARGE_NODE
+from rulegen.trees.grower.windows import LARGE_NODE
 
 # The most numbers in a histogram, in the nodes' class weights, or in the shares of rows with gaps: a gigabyte.
 MOST_CELLS = 2**27
@@ -52,6 +53,8 @@ def grow(
     if not n_classes:
         settings = settings._replace(criterion=layout.VARIANCE)
     data, sample = data_for(encoding, targets, n_classes), rows_for(targets, n_classes, weights, rows)
+    if len(sample.position) >= LARGE_NODE and settings.missing < layout.FILL:  # filling in changes the codes
+        data = data._replace(by_row=encoding.by_row)
     # Removing rows from a histogram is exact only while all weights are whole.
     inherits = n_classes > 0 and weights is None and settings.missing == layout.SIDE
     work = _workspace(encoding, sample, n_classes, inherits, seed)
@@ -81,7 +84,7 @@ def route(nodes: Nodes, codes: Codes, rows: NDArray[np.integer[Any]] | None = No
 
 def data_for(encoding: Encoding, targets: NDArray[Any], n_classes: int) -> Data:
     numbers = np.empty(0) if n_classes else np.require(targets, np.float64, ("C", "W"))
-    return Data(encoding.codes, encoding.n_codes, encoding.ordered, numbers)
+    return Data(encoding.codes, encoding.codes[:0], encoding.n_codes, encoding.ordered, numbers)
 
 
 def rows_for(
@@ -108,14 +111,9 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
             f"a column with {most_codes:,} distinct values is too much for exact splits with {width:,} classes",
             help="bin the numbers with `--max-bins 254`, or leave the column out with `--ignore`",
         )
-    windows = np.zeros((n_columns, 3), np.int64)
-    if inherits and n_rows >= LARGE_NODE:
-        # No window is larger than its column's codes would be as doubles.
-        sizes = np.where(encoding.n_codes * width <= n_rows, encoding.n_codes * width, 0)
-        windows[:, 0] = np.where(sizes, n_sums + sizes.cumsum() - sizes, 0)
-        n_sums += int(sizes.sum())
+    windows = _windows(encoding, n_rows if inherits else 0, width, n_sums)
     tally = Tally(
-        cells=np.zeros(n_sums),
+        cells=np.zeros(windows.starts[-1]),
         seen=np.zeros(most_codes // 64 + most_codes // 4096 + 2, np.uint64),
         slot=np.empty(n_rows, np.uint32),
         deviation=np.empty(0 if n_classes else n_rows),
@@ -140,6 +138,18 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
     random = pow(int(seed) + 1_000_003, 3, MODULUS - 1) + 1
     progress = np.array([(1, 1, random, 0)], layout.PROGRESS)
     return Work(rows, tally, histogram, scan, search, branches, windows, np.zeros(_FIRST_NODES, np.int64), progress)
+
+
+def _windows(encoding: Encoding, n_rows: int, n_classes: int, start: int) -> Windows:
+    start_of, span = np.zeros_like(encoding.n_codes), np.zeros(2, np.int64)
+    if n_rows < LARGE_NODE:
+        return Windows(start_of[:0], np.array([start], np.int64), start_of, span)
+    columns = np.argsort(encoding.n_codes, kind="stable")
+    sizes = encoding.n_codes[columns] * n_classes
+    sizes = sizes[(sizes <= 2 * n_rows) & (sizes.cumsum() <= MOST_CELLS)]  # which keeps them near the table's size
+    starts = np.cumsum(np.append(start, sizes))
+    start_of[columns[: len(sizes)]] = starts[:-1]
+    return Windows(columns[: len(sizes)], starts, start_of, span)
 
 
 def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:

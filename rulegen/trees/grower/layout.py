@@ -89,6 +89,7 @@ class Nodes(NamedTuple):
 
 class Data(NamedTuple):
     codes: Codes
+    by_row: Codes  # the same transposed, or empty. A scattered row is then one trip to memory, not one for each column
     n_codes: Ints
     ordered: NDArray[np.bool_]
     numbers: Floats  # the targets in regression
@@ -115,6 +116,15 @@ class Tally(NamedTuple):
     deviation: Floats  # for each row in regression, and otherwise empty
     slot_of: NDArray[np.uint32]  # for each class
     total: Floats  # the node's sums
+
+
+class Windows(NamedTuple):
+    """The columns whose cells last from node to node, those of fewest codes first."""
+
+    columns: Ints
+    starts: Ints  # in `Tally.cells`, and then the end of the last
+    start_of: Ints  # the same for each column of the table; 0 if it has no window
+    span: Ints  # the slice of `Rows` that the cells sum
 
 
 class Histogram(NamedTuple):
@@ -157,7 +167,7 @@ class Work(NamedTuple):
     scan: Scan
     search: Search
     branches: Branches
-    windows: Ints  # for each column: where its lasting cells start (0 if it has none), and the slice that they sum
+    windows: Windows
     waiting: Ints  # a stack of nodes
     progress: Records  # one PROGRESS
 
@@ -171,7 +181,7 @@ class Log(NamedTuple):
 
 
 class Classic(NamedTuple):
-    """What only the textbook algorithms need. Given None instead, numba leaves their code out."""
+    """What equal-width thresholds, filling in, pairs and scores need. Given None, numba leaves their code out."""
 
     values: Floats  # the value of code c of an ordered column is values[offsets[column] + c]
     offsets: Ints

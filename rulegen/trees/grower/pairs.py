@@ -7,7 +7,7 @@ from rulegen.trees.grower.classic import log_candidate
 from rulegen.trees.grower.criterion import purity
 from rulegen.trees.grower.layout import GINI, PAIR, TIE, Data, Log, Record, Records, Settings, Visit, Work, int64
 from rulegen.trees.grower.partition import arrange
-from rulegen.trees.grower.tally import tally_column
+from rulegen.trees.grower.tally import number_classes, tally_column
 
 
 @step
@@ -63,12 +63,9 @@ def _tally_group(data: Data, work: Work, group: int, column: int, width: int) ->
     stop, size, tally = work.branches.ends[group], work.branches.sizes[group], work.tally
     if not size:
         return 0
-    for row in range(size):
-        tally.slot[row] = tally.slot_of[work.rows.label[stop - size + row]]
+    number_classes(work.rows, tally, stop - size, stop)
     block = Visit(stop - size, stop, tally.total, width, 0.0, TIE)
-    return tally_column(
-        data.codes[column], data.n_codes[column], work.windows[column], work.rows, tally, block, work.histogram
-    )
+    return tally_column(data, column, int64(0), work.rows, tally, block, work.histogram)
 
 
 @step

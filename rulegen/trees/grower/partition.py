@@ -11,7 +11,6 @@ from rulegen.trees.grower.layout import (
     MULTIWAY,
     THRESHOLD,
     Branches,
-    Ints,
     Nodes,
     Record,
     Rows,
@@ -51,51 +50,61 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
 
     A row without a branch is copied to each branch that has rows, with that branch's share of its weight.
     """
-    sizes, ends, shares, spare = branches.sizes, branches.ends, branches.shares, branches.spare
-    for branch in range(n_branches):
-        sizes[branch], shares[branch] = 0, 0.0
-    n_gaps, n_rows, first = 0, uint32(stop - start), uint32(start)
-    for row in range(n_rows):
-        at = first + row
-        spare.position[row], spare.label[row], spare.weight[row] = rows.position[at], rows.label[at], rows.weight[at]
-        if branches.of_row[row] < 0:
-            n_gaps += 1
-        else:
-            sizes[uint32(branches.of_row[row])] += 1
-    known = 0.0
-    for row in range(uint32(n_rows if n_gaps else 0)):
-        if branches.of_row[row] >= 0:
-            shares[branches.of_row[row]] += spare.weight[row]
-            known += spare.weight[row]
+    of_row, sizes, ends, shares, spare = branches.of_row, branches.sizes, branches.ends, branches.shares, branches.spare
+    n_rows, first = uint32(stop - start), uint32(start)
+    n_gaps = _measure(rows, branches, first, n_rows, n_branches)
     largest = 0
     for branch in range(n_branches):
         sizes[branch] += n_gaps * (sizes[branch] > 0)
         largest = branch if sizes[branch] > sizes[largest] else largest
     for branch in range(n_branches):
-        if branch != largest:
-            ends[branch] = start
-            start += sizes[branch]
-    ends[largest] = start
-    for row in range(n_rows):
-        branch = branches.of_row[row]
-        if branch >= 0:
-            _append(rows, ends, uint32(branch), spare, row, 1.0)
-        else:
-            for each in range(uint32(n_branches)):
-                if sizes[each]:
-                    _append(rows, ends, uint32(each), spare, row, shares[each] / known)
+        ends[branch] = start
+        start += sizes[branch] * (branch != largest)
+    ends[largest] = start + sizes[largest]
+    # From the back, the largest branch closes up where it is, and the other rows are set aside.
+    kept, aside = uint32(ends[largest] - 1), uint32(n_rows - 1)
+    for back in range(n_rows):
+        row = uint32(n_rows - 1 - back)
+        branch, position, label, weight = (
+            of_row[row],
+            rows.position[first + row],
+            rows.label[first + row],
+            rows.weight[first + row],
+        )
+        rows.position[kept], rows.label[kept] = position, label
+        rows.weight[kept] = weight * shares[largest] if branch < 0 else weight
+        of_row[aside], spare.position[aside], spare.label[aside], spare.weight[aside] = branch, position, label, weight
+        kept, aside = uint32(kept - ((branch == largest) | (branch < 0))), uint32(aside - (branch != largest))
+    for row in range(uint32(aside + 1), n_rows):
+        is_gap = of_row[row] < 0
+        for branch in range(0 if is_gap else of_row[row], n_branches if is_gap else of_row[row] + 1):
+            if sizes[branch] and branch != largest:
+                at = uint32(ends[branch])
+                rows.position[at], rows.label[at] = spare.position[row], spare.label[row]
+                rows.weight[at] = spare.weight[row] * shares[branch] if is_gap else spare.weight[row]
+                ends[branch] += 1
     return largest
 
 
 @step
-def _append(rows: Rows, ends: Ints, branch: int, spare: Rows, row: int, share: float) -> None:
-    at = uint32(ends[branch])
-    rows.position[at], rows.label[at], rows.weight[at] = (
-        spare.position[row],
-        spare.label[row],
-        spare.weight[row] * share,
-    )
-    ends[branch] += 1
+def _measure(rows: Rows, branches: Branches, first: int, n_rows: int, n_branches: int) -> int:
+    """Counts each branch's own rows, and returns the number without a branch. If there are any, notes the shares."""
+    for branch in range(n_branches):
+        branches.sizes[branch], branches.shares[branch] = 0, 0.0
+    n_gaps, known = 0, 0.0
+    for row in range(n_rows):
+        if branches.of_row[row] < 0:
+            n_gaps += 1
+        else:
+            branches.sizes[uint32(branches.of_row[row])] += 1
+    if n_gaps:
+        for row in range(n_rows):
+            if branches.of_row[row] >= 0:
+                branches.shares[branches.of_row[row]] += rows.weight[first + row]
+                known += rows.weight[first + row]
+        for branch in range(n_branches):
+            branches.shares[branch] /= known
+    return n_gaps
 
 
 @kernel

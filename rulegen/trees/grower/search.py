@@ -67,8 +67,10 @@ def search_column(
         scan.known[slot] = visit.sums[slot] - first * histogram.sums[0, slot]
     weight = visit.weight - first * histogram.weights[0]
     known = Known(first, n_present, weight, purity(scan.known, visit.width, weight, settings.criterion))
-    if classic is not None and settings.categories == MULTIWAY and not is_ordered:
-        _try_multiway(histogram, known, visit, settings, best.split, classic.log)
+    if settings.categories == MULTIWAY and not is_ordered:
+        _try_multiway(histogram, known, visit, settings, best.split)
+        if classic is not None and len(classic.log.tests) and best.split.gain > -np.inf:
+            log_candidate(classic.log, best.split)
         return
     # A number tries its missing rows on the right and then on the left; a category single values and then subsets.
     is_twice = has_gaps & (first == 0) if is_ordered else (settings.categories == SUBSET) & (n_present - first > 3)
@@ -179,9 +181,7 @@ def _order_values(histogram: Histogram, scan: Scan, known: Known, width: int) ->
 
 
 @step
-def _try_multiway(
-    histogram: Histogram, known: Known, visit: Visit, settings: Settings, split: Record, log: Log
-) -> None:
+def _try_multiway(histogram: Histogram, known: Known, visit: Visit, settings: Settings, split: Record) -> None:
     parts = sizes = 0.0
     for position in range(known.start, known.stop):
         weight = histogram.weights[position]
@@ -193,5 +193,3 @@ def _try_multiway(
     split.gain = split.score = (parts - known.purity) / visit.weight
     if settings.criterion == GAIN_RATIO:
         _set_ratio(split, sizes, known.weight, visit.weight)
-    if len(log.tests):
-        log_candidate(log, split)

@@ -31,6 +31,7 @@ from rulegen.trees.grower.pairs import assign_pairs, choose_pair
 from rulegen.trees.grower.partition import arrange, assign_branches
 from rulegen.trees.grower.search import Test, search_column
 from rulegen.trees.grower.tally import summarise_classes, summarise_numbers, tally_column
+from rulegen.trees.grower.windows import slide
 
 # Park and Miller's generator, which is ample for drawing columns.
 MODULUS, _MULTIPLIER = 2**31 - 1, 48271
@@ -53,14 +54,13 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
             if classic is not None and may_split and settings.categories == PAIR:
                 choose_pair(data, settings, work, node, index, visit, classic.log)
             elif may_split:
+                slide(windows, data, rows, node, tally.cells, visit.width)
                 n_tried = n_candidates = int64(0)
                 while n_tried < (settings.column_share if n_candidates else 1) * len(search.columns):
                     column = _draw(search.columns, n_tried, progress) if settings.column_share < 1 else n_tried
                     best = search.best[column]
                     best.node, best.column, best.gain = index, column, -np.inf
-                    n_present = tally_column(
-                        data.codes[column], data.n_codes[column], windows[column], rows, tally, visit, histogram
-                    )
+                    n_present = tally_column(data, column, windows.start_of[column], rows, tally, visit, histogram)
                     search_column(
                         histogram,
                         n_present,

@@ -6,17 +6,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from rulegen.compiled import step
 from rulegen.trees.encoding import Codes, Floats
 from rulegen.trees.grower.criterion import purity
-from rulegen.trees.grower.layout import GINI, TIE, Histogram, Ints, Record, Rows, Tally, Visit, int64, uint32
+from rulegen.trees.grower.layout import GINI, TIE, Data, Histogram, Ints, Record, Rows, Tally, Visit, int64, uint32
+from rulegen.trees.grower.windows import LARGE_NODE, has_window
 
-# From this many rows on, a node numbers its classes as the whole table does, and may inherit histograms.
-LARGE_NODE = 2048
+_SCATTERED = 32  # a node with less than one in so many of the rows shares few cache lines among them
 _ONE = np.uint64(1)
 
 
 @step
 def summarise_classes(rows: Rows, tally: Tally, node: Record, weights: Floats, criterion: int) -> Visit:
     """Records a node's class weights and impurity. A small node numbers only the classes that it has."""
-    for row in range(node.start, node.stop):
+    for row in range(uint32(node.start), uint32(node.stop)):
         weights[rows.label[row]] += rows.weight[row]
     width = n_classes = int64(0)
     weight = 0.0
@@ -24,13 +24,18 @@ def summarise_classes(rows: Rows, tally: Tally, node: Record, weights: Floats, c
         tally.slot_of[label], tally.total[width] = width, weights[label]
         weight += weights[label]
         n_classes += weights[label] > 0
-        width += (weights[label] > 0) | (node.stop - node.start >= LARGE_NODE)
+        width += (weights[label] > 0) | (node.stop - node.start >= LARGE_NODE)  # as the windows number them
     node.weight = weight
     if n_classes > 1:
         node.impurity = (criterion == GINI) - purity(tally.total, width, weight, criterion) / weight
-        for row in range(node.start, node.stop):
-            tally.slot[row - node.start] = tally.slot_of[rows.label[row]]
+        number_classes(rows, tally, node.start, node.stop)
     return Visit(node.start, node.stop, tally.total, width, weight, TIE)
+
+
+@step
+def number_classes(rows: Rows, tally: Tally, start: int, stop: int) -> None:
+    for row in range(uint32(stop - start)):
+        tally.slot[row] = tally.slot_of[rows.label[uint32(start) + row]]
 
 
 @step
@@ -53,37 +58,26 @@ def summarise_numbers(rows: Rows, tally: Tally, node: Record, mean: Floats, targ
 
 
 @step
-def tally_column(
-    codes: Codes, n_codes: int, window: Ints, rows: Rows, tally: Tally, visit: Visit, out: Histogram
-) -> int:
+def tally_column(data: Data, column: int, window: int, rows: Rows, tally: Tally, visit: Visit, out: Histogram) -> int:
     """Fills the histogram with the codes that occur, rising, and returns their number.
 
-    A large node keeps its cells in the column's window. Its largest child, which has the end of its slice and is
-    visited next, takes them over by removing its siblings' rows.
+    `window` is where the column's lasting cells start, or 0 if it has none.
     """
-    is_regression = len(tally.deviation) > 0
+    is_scattered = (visit.stop - visit.start) * _SCATTERED < len(data.by_row)
+    codes, n_codes = data.by_row[:, column] if is_scattered else data.codes[column], data.n_codes[column]
+    cells, is_regression = tally.cells, len(tally.deviation) > 0
     stride = uint32(visit.width + is_regression)  # the last cell of a code is then its weight
     start, stop = uint32(visit.start), uint32(visit.stop)
-    is_dense = stop - start >= 2 * n_codes  # then looking at every code is cheaper than sorting those that occur
-    base = np.uint64(window[0] if is_dense and stop - start >= LARGE_NODE else 0)
-    cells, sign = tally.cells, 1.0
-    if base:
-        if window[2] == visit.stop and 0 <= visit.start - window[1] < visit.stop - visit.start:
-            start, stop, sign = uint32(window[1]), start, -1.0
-        else:
-            for cell in range(uint32(n_codes * stride)):
-                cells[base + cell] = 0.0
-        window[1], window[2] = visit.start, visit.stop
-        for row in range(start, stop):
-            cells[base + codes[rows.position[row]] * stride + rows.label[row]] += sign * rows.weight[row]
-    elif is_regression:
+    base = np.uint64(window * has_window(visit.stop - visit.start, n_codes))
+    if is_regression:
         for row in range(start, stop):
             cell = codes[rows.position[row]] * stride
             cells[cell] += tally.deviation[row - start]
             cells[cell + _ONE] += rows.weight[row]
-    else:
+    elif not base:
         for row in range(start, stop):
             cells[codes[rows.position[row]] * stride + tally.slot[row - start]] += rows.weight[row]
+    is_dense = (base > 0) | (visit.stop - visit.start >= 2 * n_codes)  # then nearly every code occurs
     n_listed = n_codes if is_dense else _sort_codes(codes, n_codes, rows.position, start, stop, tally.seen, out.codes)
     n_present, kept = np.uint64(0), 1.0 if base else 0.0
     for position in range(uint32(n_listed)):
