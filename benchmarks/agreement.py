@@ -6,7 +6,6 @@ The default is a million predictions on each target. The servers come from `sour
 """
 
 import contextlib
-import itertools
 import sys
 
 from rulegen.emitters.options import TARGETS
@@ -17,16 +16,16 @@ ROWS_PER_FILE = 2_500  # each is run from typed columns and from text
 
 
 def run(target, wanted):
-    predictions = differences = 0
+    seed = predictions = differences = 0
     with contextlib.nullcontext() if target == "python" else opened(target) as database:
-        for seed in itertools.count():
-            if predictions >= wanted:
-                return seed, predictions, differences
+        while predictions < wanted:
             result = compare(target, database and database.connection, seed, ROWS_PER_FILE)
             predictions += result.n_generated
             differences += result.n_differences
             if not result.ok:
                 print(f"seed {seed}: {result}", file=sys.stderr)
+            seed += 1
+    return seed, predictions, differences
 
 
 def main(wanted="1000000", *targets):

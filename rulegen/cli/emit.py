@@ -8,13 +8,13 @@ import typer
 from rulegen.cli.common import Output, RulesFile, protect, put
 from rulegen.emitters.options import TARGETS, EmitOptions
 
-Target = Annotated[str | None, typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.")]
+To = Annotated[str | None, typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.")]
 
 
 def command(
     file: RulesFile,
     options: EmitOptions,
-    to: Target = None,
+    to: To = None,
     template: Annotated[Path | None, typer.Option(metavar="FILE", help="A Jinja template of your own.")] = None,
     output: Output = None,
 ) -> None:

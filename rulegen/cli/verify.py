@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rulegen.cli.common import FINDINGS, Json, OptionalData, Output, RulesFile, note, protect, show
-from rulegen.cli.emit import Target
+from rulegen.cli.emit import To
 from rulegen.emitters.options import EmitOptions
 from rulegen.tables.options import ReadOptions
 
@@ -16,7 +16,7 @@ def command(
     options: EmitOptions,
     reading: ReadOptions,
     data: OptionalData = None,
-    to: Target = None,
+    to: To = None,
     url: Annotated[
         str | None, typer.Option(help="The database to run on, such as postgresql://user@host/shop.")
     ] = None,

@@ -1,41 +1,21 @@
-"""A rule list as SQL. A query cleans each input once, computes the `let` values, and then decides in one flat CASE."""
+"""A rule list as SQL. A query cleans the inputs, computes the `let` values, and then decides in one flat CASE."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions, outcome_text
-from rulegen.emitters.rendering import comments, heading, identifiers, render
+from rulegen.emitters.rendering import heading, render
+from rulegen.emitters.sql_steps import Column, Step, comments_of, preparation
 from rulegen.errors import RulegenError
-from rulegen.language import expressions as ex
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Input, Outcome, Statement
+from rulegen.language.ruleset import Outcome
 from rulegen.sql.conditions import Conditions, membership
 from rulegen.sql.dialects import Dialect, name_parts
-from rulegen.sql.operands import Lines, inline, input_type, operand
+from rulegen.sql.operands import Lines, inline, operand
 from rulegen.sql.quoting import comment
 
 _RULES_PER_LINE = 12
-
-
-@dataclass(frozen=True)
-class Column:
-    """A computed column. `holds` is an `input_type`."""
-
-    name: str
-    lines: Lines
-    holds: str = "text"
-    comments: Lines = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Step:
-    """Columns that need only those of earlier steps."""
-
-    name: str
-    purpose: str
-    columns: list[Column]
 
 
 def sql_text(program: Program, dialect: Dialect, options: EmitOptions) -> str:
@@ -58,14 +38,18 @@ class Writer:
     def __init__(self, program: Program, dialect: Dialect, options: EmitOptions) -> None:
         self.program, self.rules, self.dialect, self.options = program, program.rules, dialect, options
         self.sources = options.sources(self.rules)
-        self.lets = [let for let in self.rules.lets if let.name in program.used]
         self._refuse_collisions()
 
     def select(self, source: str) -> str:
         """Every column of `source`, which is SQL for a table, and then the outputs."""
         dialect = self.dialect
-        steps = self._steps()
-        rule = steps[-1].columns[0].name
+        steps, conditions = preparation(self.program, dialect, self.sources)
+        answers = [(dialect.literal(d.name), f"predicts {outcome_text(d.outcome)}") for d in self.rules.deciders]
+        rule, case = (
+            dialect.own_name("rule"),
+            self._first_match(map(conditions.clauses, self.program.conditions), answers),
+        )
+        steps.append(Step("_decided", "The rules: the name of the first that holds.", [Column(rule, case)]))
         decided = dialect.decision.format(rule)
         prediction, rule_name, *others = map(dialect.identifier, self.options.outputs(self.rules))
         outputs = [
@@ -83,51 +67,22 @@ class Writer:
         if self.options.probabilities or self.options.prediction_name or self.options.rule_name:
             raise RulegenError("an expression has one unnamed value, the prediction", help="use `--form select`")
         table = name_parts(self.options.table)[-1:] if self.options.table else []
-        names = {item.name: f"({inline(self._read(item, *table))})" for item in self.program.used_inputs}
+        cells = ((item, self.dialect.identifier(*table, self.sources[item.name])) for item in self.program.used_inputs)
+        names = {item.name: f"({inline(operand(self.dialect, item, cell))})" for item, cell in cells}
         conditions = Conditions(self.dialect, self.program, names)
         answers = [(self._outcome(decider.outcome), decider.name) for decider in self.rules.deciders]
         tests = (conditions.clauses(self.program.expand(condition)) for condition in self.program.conditions)
         return "\n".join(self._first_match(tests, answers)) + "\n"
 
-    def _steps(self) -> list[Step]:
-        program = self.program
-        taken = ["rule", *(column[1:].lower() for column in self.sources.values() if column.startswith("_"))]
-        stems = identifiers([*(item.name for item in program.used_inputs), *(let.name for let in self.lets)], taken)
-        names = {name: self._own_name(stem) for name, stem in stems.items()}
-        conditions = Conditions(self.dialect, program, names)
-
-        levels = dict.fromkeys(program.inputs, 0)
-        columns: defaultdict[int, list[Column]] = defaultdict(list)
-        for item in program.used_inputs:
-            columns[0].append(Column(names[item.name], self._read(item, "t"), input_type(item), _comments(item)))
-        for let in self.lets:
-            value = program.lets[let.name]
-            level = 1 + max((levels[node.name] for node in ex.walk(value) if isinstance(node, ex.Name)), default=0)
-            levels[let.name] = level
-            columns[level].append(
-                Column(names[let.name], [conditions.value(value)], program.kind(value), _comments(let))
-            )
-
-        answers = [(self.dialect.literal(d.name), f"predicts {outcome_text(d.outcome)}") for d in self.rules.deciders]
-        decision = Column(
-            self._own_name("rule"), self._first_match(map(conditions.clauses, program.conditions), answers)
-        )
-        steps = [Step(f"_let{level}", "The `let` values.", columns[level]) for level in sorted(columns) if level]
-        if program.used_inputs:
-            steps.insert(
-                0, Step("_inputs", "The inputs, however they are stored. A missing value is NULL.", columns[0])
-            )
-        return [*steps, Step("_decided", "The rules: the name of the first that holds.", [decision])]
-
     def _first_match(self, tests: Iterable[Lines], answers: list[tuple[str, str]]) -> Lines:
         """`answers` has, for each rule and the default, the SQL that it gives and a remark to put beside that."""
         if not self.rules.rules:
-            return [*_comments(self.rules.default), answers[-1][0]]
+            return [*comments_of(self.rules.default), answers[-1][0]]
         lines = []
         for rule, (first, *others), (answer, remark) in zip(self.rules.rules, tests, answers, strict=False):
-            lines += [*_comments(rule), f"WHEN {first}", *(f"  {clause}" for clause in others)]
+            lines += [*comments_of(rule), f"WHEN {first}", *(f"  {clause}" for clause in others)]
             lines.append(f"  THEN {answer}  {comment(remark)}")
-        lines += [*_comments(self.rules.default), f"ELSE {answers[-1][0]}  {comment(answers[-1][1])}"]
+        lines += [*comments_of(self.rules.default), f"ELSE {answers[-1][0]}  {comment(answers[-1][1])}"]
         return ["CASE", *(f"  {line}" for line in lines), "END"]
 
     def _lookup(self, rule: str, values: list[str]) -> Lines:
@@ -145,30 +100,18 @@ class Writer:
         ]
         return ["CASE", *lines, f"  ELSE {values[-1]}", "END"] if lines else values[-1:]
 
-    def _read(self, item: Input, *table: str) -> Lines:
-        cell = self.dialect.identifier(*table, self.sources[item.name])
-        return operand(self.dialect, item, re.sub('^["`]t["`][.]', "t.", cell))
-
-    def _own_name(self, stem: str) -> str:
-        return f"_{stem}" if stem.isascii() and self.dialect.bare_names else self.dialect.identifier(f"_{stem}")
-
     def _outcome(self, outcome: Outcome) -> str:
         return self.dialect.double(outcome) if isinstance(outcome, float) else self.dialect.literal(outcome)
 
     def _refuse_collisions(self) -> None:
+        outputs = self.options.outputs(self.rules)
+        needed = {*outputs, *(self.sources[item.name] for item in self.program.used_inputs)}
         seen: dict[object, str] = {}
-        for name in [*self.sources.values(), *self.options.outputs(self.rules)]:
-            seen.setdefault(self.dialect.name_key(name), name)
-        read = [self.sources[item.name] for item in self.program.used_inputs]
-        for name in [*self.sources.values(), *self.options.outputs(self.rules)]:
-            other = seen[self.dialect.name_key(name)]
-            if other != name and (name in read or other in read or name not in self.sources.values()):
+        for name in [*self.sources.values(), *outputs]:
+            other = seen.setdefault(self.dialect.name_key(name), name)
+            if other != name and needed & {name, other}:
                 message = f"`{other}` and `{name}` are the same column in {self.dialect.title}"
                 raise RulegenError(message, help="read one of them from another column with `--columns INPUT=COLUMN`")
-
-
-def _comments(statement: Statement) -> list[str]:
-    return list(map(comment, comments(statement)))
 
 
 def _dbt_model(query: str, table: list[str]) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from rulegen.errors import RulegenError
 from rulegen.language.expressions import Constant
@@ -35,6 +36,8 @@ class Dialect:
     to_double: str = "CAST({0} AS DOUBLE)"
     to_date: str = "CAST({0} AS DATE)"
     is_typed: str = ""  # the column is not text; empty where the engine cannot tell
+    is_numeric: str = ""  # a quicker `is_typed`, for a column that holds numbers or text
+    from_boolean: tuple[str, ...] = ()  # whether the column is of the boolean type, and then its value
     is_fraction: str  # the column is of a floating-point or decimal type
     is_finite: str
     is_finite_date: str = ""
@@ -45,6 +48,7 @@ class Dialect:
 
     # Comparing text
     trim: str = "trim({0})"
+    is_padded: str = ""  # worth asking first, where trimming is slow
     unlowered: str = r"[^\x00-\x7f]"  # the letters that lower() cannot be trusted with
     translate: str = ""  # replaces many letters at once, where nested calls would be too deep
     exactly: str = "{0}"  # makes trailing spaces count
@@ -56,6 +60,7 @@ class Dialect:
 
     # Statements
     decision: str = "_decided.{0}"  # the name of the deciding rule, from the last step of a query
+    defers: Literal["", "lowering", "reading"] = ""  # what is left to each test of an input that has few
     create_view: str = "CREATE OR REPLACE VIEW"
     shuffle: str  # sorts rows at random, from the seed {0}
 
@@ -68,6 +73,14 @@ class Dialect:
         path = ".".join(self.quote + part.replace(self.quote, self.quote * 2) + self.quote for part in parts)
         # Only a string can hide `${` from Spark's substitution of variables.
         return f"IDENTIFIER({self.string(path)})" if self is SPARK and "${" in path else path
+
+    def cell(self, column: str) -> str:
+        """A column of the table `t`. Unqualified, an absent one might resolve to something else."""
+        return re.sub('^["`]t["`]', "t", self.identifier("t", column))
+
+    def own_name(self, stem: str) -> str:
+        """A name for a value that the query computes."""
+        return f"_{stem}" if stem.isascii() and self.bare_names else self.identifier(f"_{stem}")
 
     def table(self, name: str) -> str:
         return self.identifier(*name_parts(name))
@@ -135,10 +148,13 @@ DUCKDB = Dialect(
     matches="regexp_matches({0}::VARCHAR, {1})",
     fraction_text="printf('%.15g', {0})",
     fail="error({0})",
+    from_boolean=("typeof({0}) = 'BOOLEAN'", "{0}::BOOLEAN"),
     trim="trim({0}, ' ')",
+    is_padded="{0}::VARCHAR LIKE ' %' OR {0}::VARCHAR LIKE '% '",
     unlowered="",
     long_list="[{0}]",  # a long list in parentheses would become a join
     decision="{0}",
+    defers="lowering",
     shuffle="hash(row_number() OVER () + {0} * 4294967296)",
 )
 
@@ -153,6 +169,8 @@ POSTGRES = Dialect(
     to_double="{0}::float8",
     to_date="{0}::date",
     is_typed="pg_typeof({0}) NOT IN ('text', 'varchar', 'bpchar')",
+    is_numeric="CASE WHEN true THEN '01' ELSE {0} END::text = '1'",  # settled while planning, as pg_typeof is not
+    from_boolean=("pg_typeof({0}) = 'boolean'::regtype", "{0}::text = 'true'"),
     is_fraction="pg_typeof({0}) IN ('float8', 'float4', 'numeric')",
     is_finite="abs({0}) < 'Infinity'",  # NaN sorts above infinity
     is_finite_date="isfinite({0})",
@@ -161,6 +179,7 @@ POSTGRES = Dialect(
     fail="({0})::{1}",
     translate="translate({0}, {1}, {2})",
     overflow_raises=True,
+    defers="reading",
     shuffle="hashint8extended(row_number() OVER (), {0})",
 )
 
@@ -191,7 +210,8 @@ SPARK = Dialect(
     quote="`",
     string=quoting.spark_string,
     to_text="CAST({0} AS STRING)",
-    is_typed="typeof({0}) <> 'string'",
+    is_typed="typeof({0}) NOT LIKE 'string%'",
+    from_boolean=("typeof({0}) = 'boolean'", "CAST({0} AS BOOLEAN)"),
     is_fraction="typeof({0}) RLIKE '^(double|float|decimal)'",
     is_finite="abs({0}) < double('inf')",  # NaN sorts above infinity
     matches="{0} RLIKE {1}",

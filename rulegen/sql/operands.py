@@ -45,6 +45,11 @@ def operand(dialect: Dialect, column: Input, cell: str) -> Lines:
     return readers[input_type(column)]()
 
 
+def trimmed_text(dialect: Dialect, column: Input, cell: str) -> Lines:
+    """The value of a text input that has no markers, short of lowering it."""
+    return _Reader(dialect, column, cell).text(lowered=False)
+
+
 def inline(lines: Lines) -> str:
     return " ".join(line.lstrip(" ") for line in lines)
 
@@ -65,54 +70,61 @@ class _Reader:
 
     def date(self) -> Lines:
         sql, day = self.sql, self.sql.to_date.format(self.cell)
-        readable = (
-            self._readable(f"^ *{DATE_PATTERN}") if sql.matches else [f"{day} = substr(trim({self.cell}), 1, 10)"]
-        )
+        is_iso = self._matches(f"^ *{DATE_PATTERN}") or f"{day} = substr(trim({self.cell}), 1, 10)"
+        readable = [sql.is_typed.format(self.cell), is_iso]
         return self._measure(readable, day, sql.is_finite_date, self._refusal("an ISO date", "date", MISSING_WORDS))
 
     def boolean(self) -> Lines:
-        sql, text = self.sql, self._folded()
-        branches = []
+        sql, text, branches = self.sql, self._folded(), []
+        if sql.from_boolean and not {"true", "false"} & set(self.words):
+            is_boolean, value = (pattern.format(self.cell) for pattern in sql.from_boolean)
+            branches.append(([is_boolean], value))
         for truth, words in (True, TRUE_WORDS), (False, FALSE_WORDS):
             spellings = [sql.literal(word) for word in words if word not in self.words]
-            branches.append(([f"{text} IN ({', '.join([*spellings, *sql.bits[truth:][:1]])})"], sql.literal(truth)))
+            spellings += [sql.bits[truth]] if sql.bits else []
+            branches.append(([f"{text} IN ({', '.join(spellings)})"], sql.literal(truth)))
         # A gap in a column of 0 and 1 may be stored as NaN.
         return _case([*branches, *self._refusal("true or false", "boolean", ["nan"])])
 
-    def text(self) -> Lines:
+    def text(self, lowered: bool = True) -> Lines:
         sql, column = self.sql, self.column
         markers = marker_keys(column)
         keys = [*(str(key(value, column.exact)) for value in column.values), *map(str, markers)]
         text = self._code() if any(re.fullmatch(NUMBER_PATTERN, text) for text in keys) else self.as_text
-        value = text if column.exact else self._lowered(sql.trim.format(text), keys)
-        if not (markers or column.exact):
-            return [f"NULLIF({value}, '')"]
-        present = [f"{sql.trim.format(text)} <> ''"]
-        if markers:
-            present.append(f"{sql.exactly.format(value)} NOT IN ({self._list(markers)})")
-        return _case([(_joined("AND", present), value)])
+
+        def lower(value: str) -> str:
+            return self._lowered(value, keys) if lowered else value
+
+        trimmed = sql.trim.format(text)
+        if markers or column.exact:
+            value = text if column.exact else lower(trimmed)
+            unmarked = [f"{sql.exactly.format(value)} NOT IN ({self._list(markers)})"] if markers else []
+            return _case([(_joined("AND", [f"{trimmed} <> ''", *unmarked]), value)])
+        value = f"NULLIF({lower(trimmed)}, '')"
+        if not sql.is_padded:
+            return [value]
+        return _case([([sql.is_padded.format(self.cell)], value), ([f"{text} <> ''"], lower(text))])
 
     def _code(self) -> str:
         """The cell as text, where the number 1.0 is the code "1"."""
         sql = self.sql
         number = sql.to_double.format(f"({self.as_text})")
         digits = f"CASE WHEN {sql.is_finite.format(number)} THEN {sql.fraction_text.format(number)} END"
-        return sql.to_text.format(
-            f"(CASE WHEN {sql.is_fraction.format(self.cell)} THEN {digits} ELSE {self.as_text} END)"
-        )
+        is_fraction = sql.is_fraction.format(self.cell)
+        return sql.to_text.format(f"(CASE WHEN {is_fraction} THEN {digits} ELSE {self.as_text} END)")
 
     def _number(self, otherwise: list[Branch]) -> Lines:
         sql, cell = self.sql, self.cell
-        readable = self._readable(f"^ *{NUMBER_PATTERN} *$") if sql.matches else [f"CAST({cell} AS NUMERIC) = {cell}"]
+        is_plain = self._matches(f"^ *{NUMBER_PATTERN} *$") or f"CAST({cell} AS NUMERIC) = {cell}"
+        readable = [(sql.is_numeric or sql.is_typed).format(cell), is_plain]
         return self._measure(readable, sql.to_double.format(cell), sql.is_finite, otherwise)
 
-    def _readable(self, pattern: str) -> list[str]:
-        """The cell can be cast if any of these holds."""
-        matches = self.sql.matches.format(self.cell, self.sql.literal(pattern))
-        return [self.sql.is_typed.format(self.cell), matches] if self.sql.is_typed else [matches]
+    def _matches(self, pattern: str) -> str:
+        """Empty where the engine has no regular expressions."""
+        return self.sql.matches.format(self.cell, self.sql.literal(pattern))
 
     def _measure(self, readable: list[str], value: str, is_finite: str, otherwise: list[Branch]) -> Lines:
-        """A number or a date. `otherwise` deals with text that is neither."""
+        """A number or a date. The cell can be cast if any of `readable` holds, and `otherwise` deals with the rest."""
         present = [is_finite.format(value)] if is_finite else []
         if self.marked:
             present.append(membership(self.sql, value, list(map(self.sql.literal, self.marked)), negated=True))
@@ -151,7 +163,8 @@ class _Reader:
 
 
 def _joined(word: str, tests: list[str]) -> Lines:
-    return [tests[0], *(f"{word} {test}" for test in tests[1:])]
+    first, *others = filter(None, tests)
+    return [first, *(f"{word} {test}" for test in others)]
 
 
 def _case(branches: Sequence[Branch]) -> Lines:

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from rulegen.emitters.options import EmitOptions
 from rulegen.emitters.rendering import render
-from rulegen.emitters.sql import Column, Writer
+from rulegen.emitters.sql import Writer
+from rulegen.emitters.sql_steps import Column
 from rulegen.errors import RulegenError
 from rulegen.evaluation.metrics import Evaluation, from_tally
 from rulegen.evaluation.tallies import ClassTally, NumberTally, empty_tally
@@ -83,8 +84,8 @@ def _aggregate(program: Program, database: Database, rows: str, weights: str | N
     prediction, rule = map(dialect.identifier, options.outputs(program.rules))
     if input_type(target) in ("text", "whole"):  # classes come back as they are spelled, and are read as in a file
         target = Input(target.name, "category", tuple(map(str, target.values)), exact=True)
-    actual = operand(dialect, target, dialect.identifier("t", target.name))
-    weight = operand(dialect, Input(weights, "number"), dialect.identifier("t", weights)) if weights else ["1"]
+    actual = operand(dialect, target, dialect.cell(target.name))
+    weight = operand(dialect, Input(weights, "number"), dialect.cell(weights)) if weights else ["1"]
     return render(
         "aggregate.sql.jinja",
         scored=Writer(program, dialect, options).select(rows),
