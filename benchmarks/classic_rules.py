@@ -12,35 +12,29 @@ from pathlib import Path
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from rulegen.induction.classic import classic_rules
-from rulegen.tables.training import training_data
-from rulegen.trees.options import TreeOptions
+import rulegen
 
 TREES = [("c45", "ebp"), ("c45", "none"), ("id3", "none"), ("cart", "none"), ("multivariate", "none")]
 
 
 def seconds(job):
-    return min(timeit.repeat(job, gc.enable, number=1, repeat=2))
-
-
-def learn(frame, method, options):
-    return classic_rules(training_data(frame, frame.columns[-1], task="classification"), method, options)[0]
+    return min(timeit.repeat(job, gc.enable, number=1, repeat=1))
 
 
 def main(paths):
-    print("| Table | Tree | Leaves | `paths` | `postprune` | Rules left |\n|---|---|--:|--:|--:|--:|")
+    print("| Table | Tree | Paths | `paths` | `postprune` | Rules left |\n|---|---|--:|--:|--:|--:|")
     for path in paths:
         frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
         # Categories as ordinal codes, on which scikit-learn is quicker than on one column for each value.
         coded = frame.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else pd.factorize(c)[0]).to_numpy("float32")
         unit = seconds(functools.partial(DecisionTreeClassifier(random_state=0).fit, coded[:, :-1], coded[:, -1]))
         for algorithm, prune in TREES:
-            options = TreeOptions(algorithm=algorithm, prune=prune)
-            jobs = [functools.partial(learn, frame, method, options) for method in ("paths", "postprune")]
-            leaves, left = (len(job().rules) for job in jobs)
+            learn = functools.partial(rulegen.learn, frame, task="classification", algorithm=algorithm, prune=prune)
+            jobs = [functools.partial(learn, method=method) for method in ("paths", "postprune")]
+            n_paths, left = (job().n_rules for job in jobs)
             ratios = " | ".join(f"{seconds(job) / unit:.1f}" for job in jobs)
             name = f"{Path(path).name.partition('.')[0]} ({unit:.2f} s)"
-            print(f"| {name} | {algorithm}, {prune} | {leaves:,} | {ratios} | {left:,} |", flush=True)
+            print(f"| {name} | {algorithm}, {prune} | {n_paths:,} | {ratios} | {left:,} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -134,7 +134,7 @@ def _from_file(path: str | os.PathLike[str]) -> Iterator[Entry]:
 def _from_matrix(given: Any, classes: Sequence[Value]) -> Iterator[Entry]:
     size = len(classes)
     if (grid := np.array(given, object)).shape != (size, size):
-        message = f"a cost matrix for {counted(size, 'class', 'classes')} has {size} rows of {size} numbers"
+        message = f"a cost matrix for {counted(size, 'class', 'classes')} must be {size} by {size}"
         raise RulegenError(message, help="rows are the actual classes and columns the predicted ones")
     return _from_grid(classes, classes, grid)
 

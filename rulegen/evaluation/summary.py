@@ -14,7 +14,8 @@ from rulegen.layout import NOTHING, counted, figure, percent, table, width
 if TYPE_CHECKING:
     from rulegen.evaluation.metrics import ClassEvaluation, Evaluation, RegressionEvaluation
 
-_WIDTH = 120  # a wider confusion matrix gives way to a list of the commonest confusions
+_WIDTH = 132  # a wider confusion matrix gives way to a list of the commonest confusions
+_SCREEN_LINES = 40
 _MOST_CLASSES = 40
 _MOST_CONFUSIONS = 15
 _MOST_NAMED = 5
@@ -27,8 +28,7 @@ def of_classes(result: ClassEvaluation) -> str:
         for r in result.rules
     )
     per_rule = table(("rule", "then", "rows", "coverage", "precision", "95% interval"), rules, "<<>")
-    parts = _heading(result), _class_figures(result), _per_class(result), _confusion(result), per_rule
-    return "\n\n".join(filter(None, parts))
+    return _page([_heading(result), _class_figures(result), _per_class(result), _confusion(result), per_rule])
 
 
 def of_numbers(result: RegressionEvaluation) -> str:
@@ -42,7 +42,7 @@ def of_numbers(result: RegressionEvaluation) -> str:
         for r in result.rules
     )
     per_rule = table(("rule", "then", "rows", "coverage", "actual mean", "RMSE", "MAE"), rules)
-    return "\n\n".join([_heading(result), table((), figures, "<><"), per_rule])
+    return _page([_heading(result), table((), figures, "<><"), per_rule])
 
 
 def score_text(score: float) -> str:
@@ -51,6 +51,12 @@ def score_text(score: float) -> str:
 
 def span(low: float | None, high: float | None) -> str:
     return NOTHING if low is None else f"{percent(low)} to {percent(high)}"
+
+
+def _page(parts: list[str]) -> str:
+    """A long table of rules would push the heading and the figures off the screen, so they come again after it."""
+    again = parts[:2] if parts[-1].count("\n") > _SCREEN_LINES else []
+    return "\n\n".join(filter(None, parts + again))
 
 
 def _heading(result: Evaluation) -> str:
@@ -102,11 +108,9 @@ def _confusion(result: ClassEvaluation) -> str:
         numbers = [f"({k})" for k in range(1, len(names) + 1)]
         numbered = [f"{number} {name}" for number, name in zip(numbers, names, strict=True)]
         for heads, sides in (names, names), (numbers, numbered):
-            text = table(
-                ("actual \\ predicted", *heads), ([side, *row] for side, row in zip(sides, cells, strict=True))
-            )
+            text = table(("", *heads), ([side, *row] for side, row in zip(sides, cells, strict=True)))
             if width(text.partition("\n")[0]) <= _WIDTH:
-                return text
+                return f"confusion matrix: actual class by row, predicted by column\n{text}"
     np.fill_diagonal(errors := matrix.copy(), 0)
     actual, predicted = errors.nonzero()
     largest = np.argsort(-errors[actual, predicted], kind="stable")[:_MOST_CONFUSIONS]

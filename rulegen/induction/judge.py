@@ -21,6 +21,7 @@ Ints = NDArray[np.int64]
 
 TIE = 1e-9
 DIGITS = 12  # of a mean; the later ones are the noise of adding doubles
+_FARTHEST = 1e5  # standard deviations; the square of a wilder answer would drown all others in a running sum
 
 
 class Losses(NamedTuple):
@@ -63,7 +64,8 @@ class Judge:
 
     def answers(self, outcomes: Sequence[Outcome]) -> Floats:
         if self.dataset.is_regression:
-            return np.asarray(np.array(outcomes, float) / self.scale - self.centre / self.scale)
+            distances = [(float(outcome) - self.centre) / self.scale for outcome in outcomes]
+            return np.array(distances).clip(-_FARTHEST, _FARTHEST)
         position = {label: k for k, label in enumerate(self.dataset.target.levels)}
         return np.array([position[cast(Value, outcome)] for outcome in outcomes], float)
 

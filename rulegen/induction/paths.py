@@ -39,9 +39,8 @@ def _open_nodes(tree: Tree, table: Table) -> set[int]:
         columns, n_branches = [test["column"]], len(children)
         if test["kind"] == PAIR:
             columns += [test["cut"]] * int(test["cut"] >= 0)
-            n_branches = np.count_nonzero(
-                (children["code"] != MISSING) & ((children["second_code"] != MISSING) | (test["cut"] < 0))
-            )
+            known = (children["code"] != MISSING) & ((children["second_code"] != MISSING) | (test["cut"] < 0))
+            n_branches = int(known.sum())
         for column in set(columns) - set(n_values):
             codes = tree.features[column].read(table.columns[tree.features[column].name])
             n_values[column] = len(np.unique(codes[~np.isnan(codes)]))

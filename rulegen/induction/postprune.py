@@ -20,7 +20,7 @@ from rulegen.tables.columns import Dataset
 from rulegen.trees.tree import Path
 
 LEVEL = 0.05
-MOST_LEAVES_TIMES_ROWS = 30_000_000_000  # there is a bit for each
+MOST_LEAVES_TIMES_ROWS = 20_000_000_000  # each takes two bits of memory
 
 
 @dataclass(eq=False)

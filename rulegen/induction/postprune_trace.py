@@ -6,7 +6,7 @@ from rulegen.induction.judge import Judge
 from rulegen.induction.paths import merge_paths
 from rulegen.induction.postprune import Draft, Pruned
 from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, UNMET, P
-from rulegen.induction.trace import Step, Trace, rule_text
+from rulegen.induction.trace import Action, Step, Trace, rule_text
 from rulegen.language.expressions import all_of
 from rulegen.language.printer import expr_text
 from rulegen.layout import counted, figure
@@ -34,8 +34,8 @@ def trace_of(paths: Sequence[Path], pruned: Pruned, names: Sequence[str], level:
         steps.append(Step(f"leaf {draft.number}", "rank", text, _standing(draft, judge), draft.score))
     for draft, name in [*((draft, "") for draft in pruned.dropped), *zip(pruned.kept, names, strict=True)]:
         text, reason = rule_text(merged[draft], draft.outcome), f"as {name}: " * bool(name) + judge.effect(draft.change)
-        action = "keep rule" if name else "drop rule"
-        steps.append(Step(f"leaf {draft.number}", action, text, reason, judge.in_units(draft.change)))  # type: ignore[arg-type]
+        action: Action = "keep rule" if name else "drop rule"
+        steps.append(Step(f"leaf {draft.number}", action, text, reason, judge.in_units(draft.change)))
     return Trace(tuple(steps))
 
 

@@ -40,7 +40,7 @@ class Simplification(Trace):
 
     def __str__(self) -> str:
         if not self.steps:
-            return "nothing to drop: on these rows, every rule and condition that is not kept earns its place"
+            return "nothing to drop: these rows need every rule and condition that is not marked `keep`"
         return f"{super().__str__()}\n\n{changed_figures(self.before, self.after)}"
 
     def to_dict(self) -> dict[str, Any]:

@@ -26,8 +26,6 @@ from rulegen.trees.plan import flag, settle
 from rulegen.trees.tree import Tree
 from rulegen.workflows.compare_options import ALL, CHOICES, CompareOptions
 
-BASELINE = "baseline"
-
 _METHOD_OF = {"level": "postprune", "max_rules": "select", "max_conditions": "select"}
 
 
@@ -82,7 +80,7 @@ def contenders(options: CompareOptions, is_regression: bool) -> list[Contender]:
     """The constant answer, and then every combination that the options name."""
     given = {name: getattr(options, name) for name in options.given() if name not in CHOICES}
     details = {name: value for name, value in given.items() if name in hints(TreeOptions) or name in _METHOD_OF}
-    found = [Contender(BASELINE, None, None, TreeOptions(prune="none", max_depth=0))]
+    found = [Contender("baseline", None, None, TreeOptions(prune="none", max_depth=0))]
     refusals: dict[str, RulegenError] = {}
     taken = set()
     for method, algorithm, prune in _combinations(options, is_regression):
@@ -130,16 +128,13 @@ def _combinations(options: CompareOptions, is_regression: bool) -> list[tuple[An
 
 
 def _refusal(method: str, tree: TreeOptions, name: str, value: Any, is_regression: bool) -> RulegenError | None:
-    if name in _METHOD_OF:
-        return (
-            None if _METHOD_OF[name] == method else RulegenError(f"`{flag(name)}` needs `--method {_METHOD_OF[name]}`")
-        )
+    """Why a contender cannot use an option, if it cannot."""
+    if _METHOD_OF.get(name, method) != method:
+        return RulegenError(f"`{flag(name)}` needs `--method {_METHOD_OF[name]}`")
+    if name in (*_METHOD_OF, "max_depth", "seed"):
+        return None
     if method == "select":
-        return (
-            None
-            if name in ("max_depth", "seed")
-            else RulegenError(f"`{flag(name)}` does not apply to `--method select`")
-        )
+        return RulegenError(f"`{flag(name)}` does not apply to `--method select`")
     try:
         settle(dataclasses.replace(tree, **{name: value}), is_regression)
     except RulegenError as error:

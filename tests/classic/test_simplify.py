@@ -103,6 +103,13 @@ def test_regression():
     assert model.trace.steps[0].value == pytest.approx(-400)
 
 
+def test_a_wild_conclusion_does_not_drown_the_other_rules():
+    rules = "rule a: if x > 5 then 10 rule wild: if z < 2 and x >= 0 then 1e308 rule b: if x < 1 then 1 default 0"
+    table = TABLE.assign(y=10.0 * (TABLE.x > 5) + (TABLE.x < 1))
+    model = rulegen.parse(f"format 1 input x: number input z: number target y: number {rules}").simplify(table)
+    assert [rule.name for rule in model.rules.rules] == ["a", "b"]
+
+
 def test_the_command_changes_the_file_only_when_told_to(cli):
     Path("a.rules").write_text(WRITTEN)
     TABLE.to_csv("a.csv", index=False)

@@ -68,8 +68,8 @@ def test_classes_keep_their_identity(given, classes):
         ("yes:no=1,yes:no=2", "given twice"),
         ({"yes": 5}, "which class is predicted"),
         ({("yes", "no"): "high"}, "must be a number"),
-        ([[0, 1, 2], [1, 0]], "2 rows of 2 numbers"),
-        (7, "2 rows of 2 numbers"),
+        ([[0, 1, 2], [1, 0]], "must be 2 by 2"),
+        (7, "must be 2 by 2"),
     ],
 )
 def test_refusals(given, message):

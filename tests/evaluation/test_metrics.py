@@ -159,4 +159,4 @@ def test_many_classes_stay_readable(n_classes, shown):
     model = rulegen.parse(f'format 1 input x: number target y: category {rules} default "{names[0]}"')
     text = str(model.evaluate({"x": [*range(n_classes)] * 2, "y": names + names[1:] + names[:1]}))
     assert shown in text
-    assert max(map(len, text.splitlines())) <= 120
+    assert max(map(len, text.splitlines())) <= 132
