@@ -58,7 +58,6 @@ def typed_row(program: Program, row: Row, entries: list[str], options: ReadOptio
 
 def read_value(column: Input, given: Any, options: ReadOptions = _DEFAULTS) -> Constant | None:
     """One value, by the input contract."""
-    from rulegen.tables.cells import whole_number
     from rulegen.tables.scoring import bind
 
     try:
@@ -66,7 +65,7 @@ def read_value(column: Input, given: Any, options: ReadOptions = _DEFAULTS) -> C
     except RulegenError:
         expected = _EXPECTED.get(column.kind, "one of its values")
         raise RulegenError(f"cannot read `{given}`: `{column.name}` takes {expected}") from None
-    if isinstance(value, str) and value_type(column) is not str and whole_number(value) is None:
+    if isinstance(value, str) and value_type(column) is not str:
         raise RulegenError(f"cannot read `{given}`", help=did_you_mean(value, map(str, column.values)))
     return value
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from rulegen.language.expressions import conjuncts
 from rulegen.language.printer import constant_text, name_text, statement_text
 from rulegen.language.ruleset import Default, Rule, RuleSet, Statement
 
@@ -82,7 +83,7 @@ def _origins(old: Sequence[Rule], new: Sequence[Rule]) -> dict[int, int]:
     """For each new rule that has one, the old rule that it was. Relearning reuses names, so logic counts for more."""
     likenesses: list[Callable[[Rule], Hashable]] = [
         lambda rule: (rule.condition, rule.outcome, rule.name),
-        lambda rule: (rule.condition, rule.outcome),
+        lambda rule: (frozenset(conjuncts(rule.condition)), rule.outcome),
         lambda rule: rule.name,
     ]
     origin: dict[int, int] = {}

@@ -1,10 +1,10 @@
 """Finds faults in a rule file by reading it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, cast
 
-from rulegen.analysis.findings import Finding, Findings
+from rulegen.analysis.findings import Finding, Findings, in_file_order
 from rulegen.analysis.wording import listed, rule_text
 from rulegen.errors import Place, closest
 from rulegen.language import expressions as ex
@@ -15,25 +15,26 @@ from rulegen.language.parser import parse
 from rulegen.language.printer import constant_text, expr_text, name_text, to_text
 from rulegen.language.program import Program, as_member
 from rulegen.language.ruleset import Input, RuleSet
+from rulegen.logic.case import comparable
 from rulegen.logic.grid import TOO_HARD, Undecided
 from rulegen.logic.review import Doubt, Review
 from rulegen.tables.options import ReadOptions, Source
 
 _DEFAULTS = ReadOptions()
+_MOST_CHOICES = 300
 
 
 def check(rules: RuleSet, data: Source = None, weights: Any = None, options: ReadOptions = _DEFAULTS) -> Findings:
-    program = Program(rules := located(rules))
-    findings, undecided = faults(program)
+    program = Program(located(rules))
     if data is None:
-        return in_order(rules, findings, undecided)
+        return check_text(program)
     from rulegen.analysis.check_data import Observed
     from rulegen.analysis.rows import read
 
     observed = Observed(program)
     for (batch,) in read(data, [program], weights, options):
         observed.add(batch)
-    return in_order(rules, findings + observed.faults(findings), undecided, observed.n_rows, observed.notes)
+    return observed.findings()
 
 
 def located(rules: RuleSet) -> RuleSet:
@@ -41,45 +42,39 @@ def located(rules: RuleSet) -> RuleSet:
     return rules if rules.source.text else parse(to_text(rules))
 
 
-def in_order(rules: RuleSet, findings: list[Finding], undecided: list[Finding], *data: Any) -> Findings:
-    ordered = sorted(findings, key=lambda finding: (finding.place.line, finding.place.column))
-    return Findings(tuple(ordered), tuple(undecided), len(rules.rules), *data)
-
-
-def faults(program: Program) -> tuple[list[Finding], list[Finding]]:
-    """The findings and the undecided questions that need no data."""
+def check_text(program: Program) -> Findings:
+    """What can be found without data."""
     rules = program.rules
-    findings = [*_outdated(rules), *_unknown_categories(rules), *_unknown_classes(rules)]
+    found = [*_outdated(rules), *_unknown_categories(rules), *_unknown_classes(rules)]
     try:
         review = Review(program)
     except Undecided as undecided:
         whole = Finding("undecided", f"the logic was not checked: {undecided.message}", Place(rules.source.file))
-        return [*findings, *_unconcluded(rules, ())], [whole]
-    findings += [
-        *_dead(rules, review),
-        *_superfluous(rules, review),
-        *_unconcluded(rules, {*review.contradictory, *review.shadowed}),
-    ]
-    return findings, list(_doubts(rules, review.doubts))
+        return Findings(in_file_order([*found, *_unconcluded(rules, ())]), (whole,), len(rules.rules))
+    dead = {*review.contradictory, *review.shadowed}
+    found += [*_dead(rules, review), *_superfluous(rules, review), *_unconcluded(rules, dead)]
+    return Findings(in_file_order(found), tuple(_doubts(rules, review.doubts)), len(rules.rules))
 
 
-def named_values(rules: RuleSet) -> Iterator[tuple[Input, Value, Place, str | None]]:
-    """Each category value that a test names, with its input, its place and its rule."""
+def named_values(rules: RuleSet) -> Iterator[tuple[Input, Value, Span | None, str | None]]:
+    """Each category value that a test names, with its input, the test's span and its rule."""
     owners = [(let.value, None) for let in rules.lets] + [(rule.condition, rule.name) for rule in rules.rules]
     categories = {column.name: column for column in rules.inputs if column.kind == "category"}
     for expr, rule in owners if categories else ():
         for test in filter(None, map(as_member, ex.walk(expr))):
             if isinstance(test.subject, ex.Name) and (column := categories.get(test.subject.name)):
                 for value in test.values:
-                    yield column, cast(Value, value), _place_of(rules, value, test.span), rule
+                    yield column, cast(Value, value), test.span, rule
 
 
-def suggestion(value: Value, choices: Iterable[Value]) -> Value | None:
-    """The text that a value is probably a misspelling of."""
+def suggestion(value: Value, choices: Collection[Value]) -> Value | None:
+    """The text that a value is probably a misspelling of. Among very many, some text is always close by chance."""
+    if len(choices) > _MOST_CHOICES:
+        return None
     return closest(value, [choice for choice in choices if isinstance(choice, str)]) if isinstance(value, str) else None
 
 
-def _place_of(rules: RuleSet, value: ex.Constant, within: Span | None) -> Place:
+def place_of(rules: RuleSet, value: ex.Constant, within: Span | None) -> Place:
     """Narrows a place to one value, if that is spelt there in the standard way."""
     text = constant_text(value)
     at = rules.source.text.rfind(text, *within) if within else -1
@@ -94,18 +89,16 @@ def _outdated(rules: RuleSet) -> Iterator[Finding]:
 
 
 def _unknown_categories(rules: RuleSet) -> Iterator[Finding]:
-    keys = {c.name: {key(value, c.exact) for value in (*c.values, *c.markers)} for c in cast(Any, rules.inputs)}
-    for column, value, place, rule in named_values(rules):
-        name, text = name_text(column.name), constant_text(value)
-        if key(value, False) == "" or key(value, column.exact) in [
-            key(m, column.exact) for m in cast(Any, column.markers)
-        ]:
-            message = f"{text} means that {name} is missing, so no row equals it"
-            yield Finding("unknown-category", message, place, f"write `{name} is missing`", rule)
-        elif column.values and key(value, column.exact) not in keys[column.name]:
-            yield Finding(
-                "unknown-category", f"{text} is not a listed value of {name}", place, _fix(value, column), rule
-            )
+    listed_keys = {column.name: {key(value, column.exact) for value in column.values} for column in rules.inputs}
+    for column, value, span, rule in named_values(rules):
+        own = key(value, column.exact)
+        if key(value, False) == "" or own in [comparable(marker, column.exact) for marker in column.markers]:
+            fault, advice = "means missing, so no row equals it", f"write `{name_text(column.name)} is missing`"
+        elif column.values and own not in listed_keys[column.name]:
+            fault, advice = f"is not a listed value of {name_text(column.name)}", _fix(value, column)
+        else:
+            continue
+        yield Finding("unknown-category", f"{constant_text(value)} {fault}", place_of(rules, value, span), advice, rule)
 
 
 def _unknown_classes(rules: RuleSet) -> Iterator[Finding]:
@@ -115,14 +108,14 @@ def _unknown_classes(rules: RuleSet) -> Iterator[Finding]:
     for label, span, rule in (*uses, *costs) if target.values else ():
         if label not in target.values:
             message = f"{constant_text(label)} is not a listed class of {name_text(target.name)}"
-            yield Finding("unknown-class", message, _place_of(rules, label, span), _fix(label, target), rule)
+            yield Finding("unknown-class", message, place_of(rules, label, span), _fix(label, target), rule)
 
 
 def _fix(value: Value, column: Input) -> str:
     if (match := suggestion(value, column.values)) is not None:
         return f"did you mean {constant_text(match)}?"
-    choices = listed([constant_text(choice) for choice in column.values], "or")
-    return f"write {choices}, or add it to the list of {name_text(column.name)}"
+    choices = listed([constant_text(choice) for choice in column.values], "or") if len(column.values) < 7 else None
+    return f"write {choices or 'a listed value'}, or add this one to the list of {name_text(column.name)}"
 
 
 def _unconcluded(rules: RuleSet, dead: Collection[int]) -> Iterator[Finding]:
@@ -147,10 +140,10 @@ def _dead(rules: RuleSet, review: Review) -> Iterator[Finding]:
         rule = rules.rules[position]
         names = [name_text(rules.rules[i].name) for i in shadows]
         takers = f"rule {names[0]} takes" if len(names) == 1 else f"rules {listed(names)} together take"
-        if all(rules.rules[i].outcome == rule.outcome for i in shadows):
-            advice = "delete it; those rows already get the same answer"
+        if rivals := [rules.rules[i].name for i in shadows if rules.rules[i].outcome != rule.outcome]:
+            advice = f"the first matching rule decides: move it above {name_text(rivals[0])}, or delete it"
         else:
-            advice = f"the first matching rule decides: move it above {names[0]}, or delete it"
+            advice = "delete it; those rows already get the same answer"
         message = f"{rule_text(rule.name)} is shadowed, and can never fire: {takers} all its rows first"
         yield Finding("shadowed", message, rules.place(rule), advice, rule.name)
 

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.analysis.check import named_values, suggestion
-from rulegen.analysis.findings import Finding
+from rulegen.analysis.check import check_text, named_values, place_of, suggestion
+from rulegen.analysis.findings import Finding, Findings, Kind, in_file_order
 from rulegen.analysis.rows import Batch
 from rulegen.analysis.wording import listed, rule_text
 from rulegen.engine.block import Block
@@ -25,6 +25,7 @@ from rulegen.tables.columns import Table
 # Coverage has drifted when chance would move any rule that far in under 1 table of 100, and its odds moved by half.
 _DRIFT_CHANCE = 0.01
 _DRIFT_ODDS = 1.5
+_CAUSES = ("never-fires", "shadowed", "unknown-category", "unknown-class")
 
 
 class Observed:
@@ -57,14 +58,15 @@ class Observed:
         self.notes = (*batch.table.notes, *([] if batch.target else [unlabelled]))
         return first
 
-    def faults(self, known: Sequence[Finding]) -> list[Finding]:
-        """Leaves out what follows from the `known` findings."""
-        found = list(self._misspelt())
-        causes = ("never-fires", "shadowed", "unknown-category", "unknown-class")
-        explained = {finding.rule for finding in (*known, *found) if finding.kind in causes}
+    def findings(self) -> Findings:
+        """With those that need no data. What merely follows from another finding is left out."""
+        text = check_text(self.program)
+        found = [*text.findings, *self._misspelt()]
+        explained = {finding.rule for finding in found if finding.kind in _CAUSES}
         found += [finding for finding in (*self._idle(), *self._harmful()) if finding.rule not in explained]
         explained |= {finding.rule for finding in found if finding.kind == "no-rows"}
-        return [*found, *self._unseen(), *(finding for finding in self._drifted() if finding.rule not in explained)]
+        found += [*self._unseen(), *(finding for finding in self._drifted() if finding.rule not in explained)]
+        return Findings(in_file_order(found), text.undecided, text.n_rules, self.n_rows, self.notes)
 
     def _first_two(self, table: Table) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each row, the rule that decides it and the one that would if that were deleted."""
@@ -94,32 +96,32 @@ class Observed:
         for rule, weight, loss, without in zip(rules.rules, self._weight, self._loss, self._loss_without, strict=False):
             if without >= loss * (1 - 1e-9):
                 continue
-            advice = "correct or delete it"
+            advice = "unless this is the accepted price of a policy, " * rule.keep + "correct or delete it"
             if rules.is_regression:
                 effect = f"have a squared error of {figure(loss)} with it, and of {figure(without)} without it"
             elif rules.costs:
                 effect = f"cost {figure(loss)} with it, and {figure(without)} without it"
             else:
                 effect = f"get {counted(loss, 'wrong answer')} with it, and {figure(without)} without it"
-                advice += "; if some mistakes are worse than others, say so with `cost` lines"
+                advice += "" if rule.keep else "; if it favours a rare class on purpose, say so with `cost` lines"
             message = f"{rule_text(rule.name)} does harm: its {counted(weight, 'row')} {effect}"
             yield Finding("harmful", message, rules.place(rule), advice, rule.name)
 
     def _misspelt(self) -> Iterator[Finding]:
         """Where a file lists no values, the table serves as the list."""
         rules = self.rules
-        classes = [
-            (rules.target, cast(Value, d.outcome), rules.source.place(d.outcome_span), d.name) for d in rules.deciders
-        ]
+        classes = [(rules.target, cast(Value, d.outcome), d.outcome_span, d.name) for d in rules.deciders]
         named = [*named_values(rules), *classes]
         keys = {c.name: {key(v, c.exact) for v in self._values.get(c.name, ())} for c in (*rules.inputs, rules.target)}
-        for column, value, place, rule in named:
+        for column, value, span, rule in named:
             if column.values or not keys[column.name] or key(value, column.exact) in keys[column.name]:
                 continue
             if (match := suggestion(value, self._values[column.name])) is not None:
                 message = f"no row has {constant_text(value)} as its {name_text(column.name)}"
-                kind: Any = "unknown-class" if column is rules.target else "unknown-category"
-                yield Finding(kind, message, place, f"did you mean {constant_text(match)}?", rule)
+                kind: Kind = "unknown-class" if column is rules.target else "unknown-category"
+                yield Finding(
+                    kind, message, place_of(rules, value, span), f"did you mean {constant_text(match)}?", rule
+                )
 
     def _unseen(self) -> Iterator[Finding]:
         for column in (*self.rules.inputs, self.rules.target):

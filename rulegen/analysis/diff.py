@@ -10,7 +10,7 @@ from rulegen.analysis.changes import Change, changes
 from rulegen.analysis.wording import indented, json_row, rule_text, value_text
 from rulegen.errors import RulegenError
 from rulegen.language.printer import constant_text, name_text
-from rulegen.language.program import Program
+from rulegen.language.program import Program, value_type
 from rulegen.language.ruleset import Outcome, RuleSet
 from rulegen.layout import strict_json, table
 from rulegen.logic.case import Case, Row
@@ -128,5 +128,5 @@ def _check_spellings(space: Space) -> None:
     """The grid holds values, so it cannot show which texts are read as a missing number, date or boolean."""
     for name, columns in space.columns.items():
         spellings = {frozenset(marker for marker in column.markers if isinstance(marker, str)) for column in columns}
-        if columns[0].kind != "category" and len(spellings) > 1:
+        if len(spellings) > 1 and not (columns[0].kind == "category" and value_type(columns[0]) is str):
             raise Undecided(f"they differ only in the texts that mark `{name}` as missing")

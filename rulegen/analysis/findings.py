@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -76,3 +77,7 @@ class Findings:
     def to_dict(self) -> dict[str, Any]:
         lists = {name: [item.to_dict() for item in getattr(self, name)] for name in ("findings", "undecided")}
         return {"ok": self.ok, "n_rules": self.n_rules, "n_rows": self.n_rows, **lists, "notes": list(self.notes)}
+
+
+def in_file_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.place.line, finding.place.column)))

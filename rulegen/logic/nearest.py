@@ -1,6 +1,5 @@
 """Finds the real row in some regions that is nearest to a given one."""
 
-import functools
 import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator
@@ -27,7 +26,6 @@ class Nearest:
         self.space, self.grid = space, space.grid
         self.start = start
         self._names = list(space.columns)
-        self._nearest = [functools.cache(axis.nearest) for axis in space.axes]
         self._origin = space.locate(start)
 
     def row_in(self, regions: Iterable[Region]) -> Row | None:
@@ -74,7 +72,7 @@ class Nearest:
         return None if wrong else row
 
     def _value(self, at: int, box: int, row: Row) -> Any:
-        return self._nearest[at](self.grid.cells(box, at), row.get(self._names[at]))
+        return self.space.nearest[at](self.grid.cells(box, at), row.get(self._names[at]))
 
     def _wrong_terms(self, box: int, row: Row) -> list[int]:
         return [at for at in self.space.terms if not self._fits(at, box, self.space.term_value(at, row))]

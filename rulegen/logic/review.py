@@ -78,7 +78,8 @@ class Review:
             earlier = [clause.region for clause in self._clauses[:position]]
             escapes = {i: Region(self._grid.all, (earlier[i],)) for i in self._grid.overlapping(own.box, earlier)}
             self.shadowed[position] = self._conflict(own, escapes)
-        del self._kept[position]
+        if position < len(self._program.conditions):  # the default stays, and takes over from any deleted rule
+            del self._kept[position]
 
     def _conflict(self, rows: Region, demands: dict[int, Region]) -> list[int]:
         """A few of the demands that none of the rows meets together, given that none meets them all."""

@@ -11,7 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, cast
 
 from rulegen.language import expressions as ex
@@ -78,6 +78,7 @@ class Space:
             raise Undecided("the rules have too many different tests to reason about")
         budget = min(_FEWEST_STEPS + _STEPS_PER_TEST * n_tests, _MOST_STEPS)
         self.grid = Grid([axis.size for axis in self.axes], budget)
+        self.nearest = [cache(axis.nearest) for axis in self.axes]
         self.laws = tuple(dict.fromkeys(law for view in self.views for law in view.laws()))
 
     @cached_property

@@ -39,7 +39,7 @@ def witness(space: Space, regions: Iterable[Region]) -> Row | None:
     for region in regions:
         if (point := point_in(space, region)) is None:
             continue
-        row = {name: space.axes[at].nearest(space.grid.cells(point, at), None) for at, name in enumerate(space.columns)}
+        row = {name: space.nearest[at](space.grid.cells(point, at), None) for at, name in enumerate(space.columns)}
         if not space.terms:
             return row
         if (found := Nearest(space, row).row_in([region])) is not None:

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.analysis.check import faults, in_order
 from rulegen.analysis.check_data import Observed
 from rulegen.analysis.findings import Findings
 from rulegen.analysis.rows import read
@@ -53,11 +52,8 @@ def gather(program: Program, source: Source, weights: Any, options: ReadOptions)
     left_out = observed.n_rows - int(tally.rows.sum())
     notes = [f"left out {counted(left_out, 'row')} with no `{rules.target.name}` or no weight"] if left_out else []
     evaluation = from_tally(tally, [*observed.notes, *notes])
-    findings, undecided = faults(program)
-    checked = in_order(rules, findings + observed.faults(findings), undecided, observed.n_rows, observed.notes)
-    return Facts(
-        evaluation, checked, _uses(program, evaluation, {name: n / observed.n_rows for name, n in gaps.items()})
-    )
+    missing = {name: rows / observed.n_rows for name, rows in gaps.items()}
+    return Facts(evaluation, observed.findings(), _uses(program, evaluation, missing))
 
 
 def _uses(program: Program, evaluation: Evaluation, missing: dict[str, float]) -> tuple[InputUse, ...]:

@@ -36,8 +36,13 @@ class Form:
         return [*listed, (OTHER, "(any other value)")] if column.kind == "category" else listed
 
     def data(self) -> dict[str, Any]:
-        """`examples` are made up from the rules, so the page holds no row of the table."""
-        program = self.program
+        """Each of `examples` is a case that one rule decides, given by where it differs from `start`.
+
+        They are made up from the rules, so the page holds no row of the table.
+        """
+        program, rows = self.program, witnesses(self.program)
+        start = next(filter(None, rows), dict.fromkeys(self._choices))
+        fields = list(enumerate(self.inputs))
         return {
             "number": NUMBER_PATTERN,
             "inputs": [_reading(column) for column in self.inputs],
@@ -46,9 +51,10 @@ class Form:
                 [self._code(program.lower(part)) for part in ex.conjuncts(rule.condition)]
                 for rule in program.rules.rules
             ],
+            "start": [self._entry(column, start[column.name]) for column in self.inputs],
             "examples": [
-                None if row is None else [self._entry(column, row[column.name]) for column in self.inputs]
-                for row in witnesses(program)
+                row and {at: self._entry(c, row[c.name]) for at, c in fields if row[c.name] != start[c.name]}
+                for row in rows
             ],
         }
 

@@ -39,10 +39,19 @@ def in_words(program: Program, fact: Expr, is_nested: bool = False) -> Markup:
             return in_words(program, ex.Compare(subject, "=", ex.Literal(subject is fact)))
         case ex.Not(operand):
             return Markup("it is false that ({})").format(in_words(program, operand))
+        case ex.Or((test, ex.IsMissing(subject, False))) if _is_test_of(subject, test):
+            return Markup("{}, or missing").format(in_words(program, test))
         case ex.And(parts) | ex.Or(parts):
             joiner = Markup(" <em>and</em> " if isinstance(fact, ex.And) else " <em>or</em> ")
             return Markup("({})" if is_nested else "{}").format(joiner.join(in_words(program, p, True) for p in parts))
     return Markup("always" if fact == ex.Literal(True) else "never")
+
+
+def _is_test_of(subject: Expr, test: Expr) -> bool:
+    match test:
+        case ex.Compare(tested, _, ex.Literal()) | ex.Member(tested) | ex.Between(subject=tested):
+            return tested == subject
+    return False
 
 
 def _bound(program: Program, relation: ex.Relation, limit: Expr) -> Markup:

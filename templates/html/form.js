@@ -72,7 +72,9 @@ function update() {
 // The wording is copied from the list of rules.
 function show(line, failures) {
   const copy = (from, selector) => from.querySelector(selector).cloneNode(true);
-  byId("prediction").replaceChildren(copy(line, ".chip"));
+  const chip = copy(line, ".chip");
+  chip.textContent = chip.title; // the list rounds a long number, and the answer does not
+  byId("prediction").replaceChildren(chip);
   byId("rule").replaceChildren(copy(line, ".name"));
   byId("because").replaceChildren(...copy(line, "td").childNodes);
   byId("earlier").hidden = failures.length === 0;
@@ -84,7 +86,7 @@ function show(line, failures) {
 }
 
 function fill(example) {
-  fields.forEach((field, at) => (field.value = example[at]));
+  fields.forEach((field, at) => (field.value = example[at] ?? model.start[at]));
   update();
 }
 
@@ -100,4 +102,4 @@ byId("try").addEventListener("input", update);
 byId("try").addEventListener("change", update);
 byId("try").addEventListener("submit", (event) => event.preventDefault());
 byId("try").hidden = false;
-fill(model.examples.find(Boolean) ?? fields.map(() => ""));
+fill({});

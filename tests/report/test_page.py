@@ -29,6 +29,7 @@ def text_of(page):
         ('c in {"a", "b", "c"}', "c is “a”, “b” or “c”"),
         ('c not in {"a", "b"}', "c is neither “a” nor “b”"),
         ("x is not missing", "x is known"),
+        ("x > 1 or x is missing", "x is above 1, or missing"),
         ("not flag", "flag is false"),
         ("x / y > 2 or (flag and y = 1)", "x / y is above 2 or (flag is true and y is 1)"),
         ("not (x > 1 or flag)", "it is false that (x is above 1 or flag is true)"),

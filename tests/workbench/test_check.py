@@ -99,6 +99,11 @@ def test_of_two_equal_rules_only_one_is_reported():
     assert found(rulegen.parse(HEAD + twice).check()) == [("shadowed", "b"), ("redundant-rule", "c")]
 
 
+def test_a_default_that_no_row_reaches_still_takes_over_from_a_deleted_rule():
+    rules = 'rule a: if vip then "yes" rule b: if not vip or vip is missing then "no" rule c: if vip then "yes"'
+    assert found(rulegen.parse(f'{HEAD}{rules} default "no"').check()) == [("redundant-rule", "b"), ("shadowed", "c")]
+
+
 def test_arithmetic_is_admitted_to_and_is_no_finding():
     result = check("x > 10 and double < 5")
     assert result.ok
