@@ -2,9 +2,11 @@
 
 import dataclasses
 import itertools
+import operator
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from rulegen.layout import counted
 from rulegen.tables import numbers
@@ -12,7 +14,7 @@ from rulegen.tables.body import Body
 from rulegen.tables.header import HEAD_ROWS, find_header, read_header
 from rulegen.tables.limits import MOST_COLUMNS
 from rulegen.tables.options import ReadOptions
-from rulegen.tables.records import Record, Splitter, records
+from rulegen.tables.records import Part, Record, Splitter, records
 from rulegen.tables.sheets import Reader, Sheet, joined, text_sheet
 from rulegen.tables.streams import Text
 from rulegen.threads import parallel_map
@@ -62,13 +64,18 @@ class Delimited(Reader):
         blocks = self._text.blocks()
         below_header = next(blocks).split(b"\n", self._n_skipped)[-1]
         jobs = self._splitter.jobs(filter(None, itertools.chain([below_header], blocks)), self._n_skipped + 1)
-        is_empty = True
-        while parts := parallel_map(lambda job: job(), itertools.islice(jobs, _BLOCKS_PER_BATCH)):
-            short.lines.update(line for part in parts for line in part.short_lines)
-            is_empty = False
-            yield joined([part.sheet for part in parts])
-        if is_empty:
+
+        def cut_batch() -> list[Callable[[], Part]]:
+            return list(itertools.islice(jobs, _BLOCKS_PER_BATCH))
+
+        if not (batch := cut_batch()):
             yield text_sheet([], [], len(self.names))
+        while batch:
+            # Cutting cannot be shared among threads, so the next batch is cut while this one is parsed.
+            work: list[Callable[[], Any]] = [cut_batch, *batch]
+            batch, *parts = parallel_map(operator.call, work) if len(batch) > 1 else [job() for job in work]
+            short.lines.update(line for part in parts for line in part.short_lines)
+            yield joined([part.sheet for part in parts])
 
 
 class _ShortRows:
