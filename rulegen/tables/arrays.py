@@ -104,8 +104,8 @@ def content(texts: pa.Array) -> bytes:
     """All the texts, end to end."""
     if not len(texts) or not (data := texts.buffers()[2]):
         return b""
-    start, end = offsets(texts)[[0, -1]].tolist()
-    return bytes(data[start:end].to_pybytes())
+    bounds = offsets(texts)
+    return bytes(memoryview(data)[bounds[0] : bounds[-1]])
 
 
 def has_bytes(texts: pa.ChunkedArray, wanted: bytes) -> bool:

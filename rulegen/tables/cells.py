@@ -24,6 +24,7 @@ from rulegen.tables.sheets import Reader, Sheet, shown, tidy
 from rulegen.tables.spellings import Spellings
 from rulegen.tables.values import text_of
 
+_GLANCE = 10_000  # cells
 _BOOLEANS = {**dict.fromkeys(FALSE_WORDS, False), **dict.fromkeys(TRUE_WORDS, True)}
 _EXPECTED = {"number": "a number", "date": "a date"}
 
@@ -108,7 +109,7 @@ class Cells:
     def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
         words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
         # Letters and spaces hint at words such as NA, on which the quick way would fail late.
-        if wanted.kind == "number" and not words and not arrays.has_bytes(texts, b"Nn? "):
+        if wanted.kind == "number" and not words and not arrays.has_bytes(texts[:_GLANCE], b"Nn? "):
             mark = self.spellings.decimal(self.at, texts, self.lines)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
