@@ -16,7 +16,7 @@ from rulegen.induction.relearning import Start
 from rulegen.induction.select.layout import LONGEST
 from rulegen.induction.select.learner import select_conditions
 from rulegen.induction.select.search import Limits
-from rulegen.induction.stakes import Stakes, stakes_of
+from rulegen.induction.stakes import Stakes, cost_lines, stakes_of
 from rulegen.induction.trace import Trace
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, Rule, RuleSet
@@ -25,6 +25,8 @@ from rulegen.trees.options import TreeOptions
 from rulegen.trees.plan import flag
 
 MOST_RULES = 10_000  # that `select` writes
+_MOST_PRICED = 8  # with more classes, the `cost` lines of balancing would bury the rules
+_SELECT_TAKES = ("method", "max_rules", "max_conditions", "max_depth", "balanced", "costs", "seed")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ def learn_rules(
 ) -> Learned:
     method = _method(options, growing, pruning is not None)
     target = dataset.target
-    costs = stated_costs(options.costs, target.input, target.levels) or (start.file.costs if start else ())
+    costs = stated_costs(options.costs, target.input, target.levels)
+    if start and not (costs or options.balanced):
+        costs = start.file.costs
     if dataset.is_regression and options.balanced:
         raise RulegenError(f"`--balanced` needs a target with classes, and `{target.name}` is a number")
     stakes = None if dataset.is_regression else stakes_of(dataset, costs, options.balanced)
@@ -53,6 +57,8 @@ def learn_rules(
     else:
         pruning = start.left_over(pruning, None) if start and pruning else pruning
         learned = _classic(rows, stakes if costs or options.balanced else None, method, options, growing, pruning)
+    if stakes and options.balanced and len(target.levels) <= _MOST_PRICED:
+        costs = cost_lines(stakes, target.levels)
     rules = start.joined(learned.rules, dataset) if start else learned.rules
     return Learned(dataclasses.replace(rules, costs=costs), learned.trace)
 
@@ -70,9 +76,6 @@ def _method(options: LearnOptions, growing: TreeOptions, has_pruning_set: bool) 
     if foreign:
         raise RulegenError(f"`{flag(foreign[0])}` does not apply to `--method {method}`", help=advice)
     return method
-
-
-_SELECT_TAKES = ("method", "max_rules", "max_conditions", "max_depth", "balanced", "costs", "seed")
 
 
 def _limits(options: LearnOptions, growing: TreeOptions, n_kept: int) -> Limits:

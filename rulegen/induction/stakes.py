@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulegen.engine.counts import rounded
 from rulegen.evaluation.costs import cost_matrix
+from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Cost
 from rulegen.tables.columns import Dataset
 from rulegen.trees.encoding import Floats
@@ -32,9 +34,15 @@ class Stakes:
 
 
 def stakes_of(dataset: Dataset, costs: Sequence[Cost], balanced: bool) -> Stakes:
-    """Balancing gives every class the same total weight."""
+    """Balancing gives every class the same total weight, to three digits."""
     matrix = cost_matrix(costs, dataset.target.levels)
     if balanced:
         totals = np.bincount(dataset.target.data, dataset.weights, len(matrix))
-        matrix /= np.where(totals > 0, totals / totals.max(), 1)[:, None]
+        matrix *= np.array([[rounded(totals.max() / total, 3) if total else 1] for total in totals])
     return Stakes(matrix)
+
+
+def cost_lines(stakes: Stakes, classes: Sequence[Value]) -> tuple[Cost, ...]:
+    """The stakes as a file states them, so that `evaluate` and `check` judge the rules by what they were learned for."""
+    unusual = np.argwhere(stakes.matrix != cost_matrix((), classes)).tolist()
+    return tuple(Cost(classes[i], classes[j], rounded(stakes.matrix[i, j], 12)) for i, j in unusual)

@@ -157,6 +157,11 @@ def conjuncts(expr: Expr) -> tuple[Expr, ...]:
     return expr.parts if isinstance(expr, And) else (expr,)
 
 
+def distinct_tests(exprs: Iterable[Expr]) -> Iterable[Expr]:
+    """The conjuncts of all the expressions. Learned rules share theirs, and each shared one comes only once."""
+    return {id(test): test for expr in exprs for test in conjuncts(expr)}.values()
+
+
 def all_of(parts: Iterable[Expr]) -> Expr:
     """The parts joined by `and`; `true` if there are none."""
     flat = tuple(inner for part in parts for inner in conjuncts(part))

@@ -49,8 +49,11 @@ def counts_text(counts: rs.Counts) -> str:
 
 
 def expr_text(expr: Expr, context: int = _JOINED) -> str:
-    level, text = _form(expr)
-    return f"({text})" if level < context else text
+    # Learned rules share their tests, and each file is printed for two fingerprints, so a node remembers its text.
+    if "_form" not in (remembered := vars(expr)):
+        remembered["_form"] = _form(expr)
+    level, text = remembered["_form"]
+    return f"({text})" if level < context else str(text)
 
 
 def _lines(statement: rs.Statement, keyword: str) -> list[str]:

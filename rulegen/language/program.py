@@ -44,7 +44,9 @@ class Program:
     @cached_property
     def conditions(self) -> tuple[Expr, ...]:
         """One for each rule, in order."""
-        return tuple(self.lower(rule.condition) for rule in self.rules.rules)
+        written = [rule.condition for rule in self.rules.rules]
+        lowered = {id(test): self.lower(test) for test in ex.distinct_tests(written)}
+        return tuple(ex.all_of(lowered[id(test)] for test in ex.conjuncts(condition)) for condition in written)
 
     @cached_property
     def lets(self) -> dict[str, Expr]:
@@ -60,7 +62,8 @@ class Program:
     def inputs(self) -> dict[str, Input]:
         """Every input. A category also lists the values that only the rules name, and those give it its type."""
         named: dict[str, list[Value]] = {item.name: [] for item in self.rules.inputs if item.kind == "category"}
-        for expr in (*(let.value for let in self.rules.lets), *(rule.condition for rule in self.rules.rules)):
+        written = (*(let.value for let in self.rules.lets), *(rule.condition for rule in self.rules.rules))
+        for expr in ex.distinct_tests(written if named else ()):
             for node in ex.walk(expr):
                 if (test := as_member(node)) and isinstance(test.subject, ex.Name) and test.subject.name in named:
                     named[test.subject.name] += cast(tuple[Value, ...], test.values)

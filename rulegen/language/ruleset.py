@@ -173,7 +173,8 @@ class RuleSet:
 
     def needs(self, exprs: Iterable[Expr]) -> set[str]:
         """The inputs and `let` names that the expressions depend on."""
-        names = {node.name for expr in exprs for node in ex.walk(expr) if isinstance(node, ex.Name)}
+        tests = ex.distinct_tests(exprs)
+        names = {node.name for test in tests for node in ex.walk(test) if isinstance(node, ex.Name)}
         for let in reversed(self.lets):
             if let.name in names:
                 names.update(node.name for node in ex.walk(let.value) if isinstance(node, ex.Name))

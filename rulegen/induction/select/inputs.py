@@ -1,6 +1,5 @@
-"""The columns as the search sees them: small codes, with the rows in an order that depends only on what they hold."""
+"""The columns as the search sees them: small codes, in a standard order."""
 
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,19 +28,26 @@ class Inputs:
 
 
 def encode_inputs(dataset: Dataset) -> Inputs:
+    """Orders columns and rows by what they hold, so that neither their order nor a column's name changes the rules."""
     parts = [(part, part is not column) for column in dataset.features for part in _in_blocks(column)]
-    columns = tuple(part for part, _ in parts)
-    n_rows, n_ordered = dataset.n_rows, sum(column.is_ordered for column in columns)
+    n_rows, n_ordered = dataset.n_rows, sum(column.is_ordered for column in dataset.features)
     bins = min(n_rows // _ROWS_PER_BIN, _MOST_PREFIX_BITS // n_rows // max(1, n_ordered))
-    encoding = encode(columns, int(np.clip(bins, _FEWEST_BINS, MOST_BINS)), MOST_CODES)
-    # The same rows in another order then give the same rules, and the first rows are a fair sample.
-    keys = (dataset.target.data + 0.0).astype(np.float64).view(np.uint64)
-    for codes in encoding.codes:
+    encoding = encode([part for part, _ in parts], int(np.clip(bins, _FEWEST_BINS, MOST_BINS)), MOST_CODES)
+    keys = scrambled((dataset.target.data + 0.0).astype(np.float64).view(np.uint64) + np.uint64(1))
+    varying = np.flatnonzero(np.ptp(encoding.codes, axis=1)).tolist()
+    chosen = sorted(varying, key=lambda at: (int(keys @ encoding.codes[at]), parts[at][0].name))
+    for at in chosen:
         keys *= np.uint64(1_000_003)
-        keys += codes
-    order = np.argsort(scrambled(keys), kind="stable")
-    encoding = dataclasses.replace(encoding, codes=encoding.codes.take(order, axis=1))
-    return Inputs(columns, np.array([has_rest for _, has_rest in parts], bool), encoding, order)
+        keys += encoding.codes[at]
+    order = np.argsort(scrambled(keys), kind="stable")  # which also makes the first rows a fair sample
+    scales = tuple(encoding.scales[at] for at in chosen)
+    codes = encoding.codes[chosen].take(order, axis=1)
+    return Inputs(
+        columns=tuple(parts[at][0] for at in chosen),
+        has_rest=np.array([parts[at][1] for at in chosen], bool),
+        encoding=Encoding(codes, encoding.n_codes[chosen], encoding.ordered[chosen], scales),
+        order=order,
+    )
 
 
 def scrambled(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

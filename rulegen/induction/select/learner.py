@@ -27,6 +27,8 @@ def select_conditions(dataset: Dataset, stakes: Stakes | None, limits: Limits, s
     rng = np.random.default_rng(seed)
     sample = draw(dataset, len(stakes.matrix) if stakes else MOST_AMOUNTS, rng)
     inputs = encode_inputs(sample)
+    if not inputs.columns:
+        return []
     targets, weights = (
         sample.target.data[inputs.order],
         None if sample.weights is None else sample.weights[inputs.order],
