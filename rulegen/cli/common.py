@@ -1,6 +1,7 @@
 """The arguments that commands share, and where their output goes."""
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -59,6 +60,7 @@ def show(result: Result, as_json: bool, output: Path | None = None) -> None:
 
 def protect(output: Path | None, *inputs: Path | str | None) -> None:
     """Refuses to write a result over a file that it is made from."""
-    for path in inputs:
-        if output and path and output.is_file() and Path(path).is_file() and output.samefile(path):
+    for given in inputs:
+        path = re.sub(r"^(sqlite|duckdb):///", "", str(given or ""))
+        if output and path and output.is_file() and os.path.isfile(path) and output.samefile(path):  # noqa: PTH113 (never raises)
             raise RulegenError(f"the output would overwrite {path}", help="give -o another file name")

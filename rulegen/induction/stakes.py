@@ -43,6 +43,6 @@ def stakes_of(dataset: Dataset, costs: Sequence[Cost], balanced: bool) -> Stakes
 
 
 def cost_lines(stakes: Stakes, classes: Sequence[Value]) -> tuple[Cost, ...]:
-    """The stakes as a file states them, so that `evaluate` and `check` judge the rules by what they were learned for."""
+    """The stakes as a file states them, so that the rules are later judged by what they were learned for."""
     unusual = np.argwhere(stakes.matrix != cost_matrix((), classes)).tolist()
     return tuple(Cost(classes[i], classes[j], rounded(stakes.matrix[i, j], 12)) for i, j in unusual)

@@ -31,39 +31,49 @@ from rulegen.induction.select.layout import (
     Space,
     scratch_for,
 )
+from rulegen.induction.select.problem import Problem
+from rulegen.threads import parallel_map
 from rulegen.trees.grower.layout import MISSING, THRESHOLD, Nodes
 
-
-def candidates_of(tree: Tree, space: Space, position_of: Ints, suited: Bits, longest: int) -> Ints:
-    """A rule for each promising node. `position_of` maps the tree's columns to the space's, or to -1."""
-    rules = np.zeros((len(tree.promising), RULE_WIDTH), np.int64)
-    rules[:, OUTCOME] = tree.outcomes
-    parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, space, position_of)
-    _make_rules(space, parents, edges, tree.promising, suited, longest, scratch_for(space), rules)
-    return rules[rules[:, LENGTH] > 0]
+_MOST_COVER_BITS = 2**30  # 128 MB for one bit per candidate and row
 
 
-def distinct(rules: Ints) -> Ints:
+def propose(trees: list[Tree], problem: Problem, longest: int) -> Ints:
+    """A rule of at most `longest` tests for each promising node, as far as there is room."""
+    space, most_each = problem.space, _MOST_COVER_BITS // len(problem.stakes) // len(trees)
+
+    def rules_of(tree: Tree) -> Ints:
+        nodes = tree.promising[:most_each]
+        rules = np.zeros((len(nodes), RULE_WIDTH), np.int64)
+        rules[:, OUTCOME] = tree.outcomes[:most_each]
+        parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, problem)
+        _make_rules(space, parents, edges, nodes, problem.suited, longest, scratch_for(space), rules)
+        return rules[rules[:, LENGTH] > 0]
+
+    return _distinct(np.concatenate(parallel_map(rules_of, trees)))
+
+
+def _distinct(rules: Ints) -> Ints:
     """Without the rules that repeat an earlier one, in whatever order of conditions."""
     keys = scrambled(scrambled(rules[:, FIRST:].view(np.uint64)).sum(axis=1) + rules[:, OUTCOME].view(np.uint64))
     return rules[np.sort(np.unique(keys, return_index=True)[1])]
 
 
-def _edge_conditions(nodes: Nodes, space: Space, position_of: Ints) -> Ints:
+def _edge_conditions(nodes: Nodes, problem: Problem) -> Ints:
     """For each node, the condition that leads to it from its parent, or -1 if its column is not in the space."""
     splits = nodes.records[nodes.records["parent"]]
     is_right = np.arange(len(splits)) > splits["child"]
-    position = position_of[splits["column"]]
+    position = problem.columns.searchsorted(splits["column"]).clip(max=len(problem.columns) - 1)
     # The cut goes half way between the codes that the node saw, and `is missing` is written as cut 0.
     is_gap_split = splits["above"] == MISSING
     cut = np.where(is_gap_split, 0, (splits["cut"] + splits["above"] - 1) // 2).astype(np.int64)
     admits_missing = splits["has_gaps"] & (splits["missing_left"] != is_right)
     bounds = cut << CUT_SHIFT | (is_right != is_gap_split) * ABOVE_BIT
     members = nodes.members[nodes.records["parent"], 0].view(np.int64)
-    known = (1 << np.minimum(space.columns["n_codes"][position], COLUMN_SHIFT)) - 2
+    known = (1 << np.minimum(problem.space.columns["n_codes"][position], COLUMN_SHIFT)) - 2
     sets = np.where(is_right, ~members, members) & known
     tests = np.where(splits["kind"] == THRESHOLD, bounds, sets) | admits_missing * MISSING_BIT
-    return np.where(position >= 0, position << COLUMN_SHIFT | tests, -1)
+    return np.where(problem.columns[position] == splits["column"], position << COLUMN_SHIFT | tests, -1)
 
 
 @kernel
