@@ -27,8 +27,8 @@ class Conditions:
         match expr:
             case ex.And(parts) | ex.Or(parts):
                 return _joined("and" if isinstance(expr, ex.And) else "or", map(self.fact, parts))
-            case ex.Not(operand):
-                return Joined("or", tuple(map(self.fact, ex.children(operand))), "not ")
+            case ex.Not(ex.Or(parts)):  # neither true nor false, which is the only negation left
+                return Joined("or", tuple(map(self.fact, parts)), "not ")
             case ex.IsMissing(subject, negated):
                 return self._missing(subject, negated)
             case ex.Compare(left, relation, right):

@@ -45,10 +45,8 @@ class Writer:
         dialect = self.dialect
         steps, conditions = preparation(self.program, dialect, self.sources)
         answers = [(dialect.literal(d.name), f"predicts {outcome_text(d.outcome)}") for d in self.rules.deciders]
-        rule, case = (
-            dialect.own_name("rule"),
-            self._first_match(map(conditions.clauses, self.program.conditions), answers),
-        )
+        case = self._first_match(map(conditions.clauses, self.program.conditions), answers)
+        rule = dialect.own_name("rule")
         steps.append(Step("_decided", "The rules: the name of the first that holds.", [Column(rule, case)]))
         decided = dialect.decision.format(rule)
         prediction, rule_name, *others = map(dialect.identifier, self.options.outputs(self.rules))

@@ -14,6 +14,7 @@ from rulegen.sql.dialects import Dialect
 _JOINED, _NOT, _TEST, _SUM, _PRODUCT, _FACTOR, _ATOM = range(7)
 
 _LONG_LIST = 5
+_LONG_CHAIN = 200  # SQLite nests each AND inside the next, and stops at a depth of 1,000
 # A guard names its operand twice, so nested guards could outgrow any memory.
 _LONGEST = 10_000_000
 
@@ -28,7 +29,7 @@ class Conditions:
 
     def clauses(self, condition: Expr) -> list[str]:
         """A rule's condition, one line for each part."""
-        first, *others = condition.parts if isinstance(condition, ex.And | ex.Or) else (condition,)
+        first, *others = _parts(condition) if isinstance(condition, ex.And | ex.Or) else (condition,)
         word = "OR" if isinstance(condition, ex.Or) else "AND"
         return [self.text(first, _NOT), *(f"{word} {self.text(part, _NOT)}" for part in others)]
 
@@ -68,7 +69,7 @@ class Conditions:
             case ex.Not(operand):
                 return _NOT, f"NOT {self.text(operand, _SUM)}"
         word = " AND " if isinstance(expr, ex.And) else " OR "
-        return _JOINED, word.join(self.text(part, _NOT) for part in ex.children(expr))
+        return _JOINED, word.join(self.text(part, _NOT) for part in _parts(cast(ex.And | ex.Or, expr)))
 
     def _arithmetic(self, expr: ex.Arithmetic) -> tuple[int, str]:
         left, operator, right = expr.left, expr.operator, expr.right
@@ -108,3 +109,10 @@ def can_overflow(program: Program, expr: Expr) -> bool:
     if isinstance(expr, ex.Negate):
         return can_overflow(program, expr.operand)
     return isinstance(expr, ex.Arithmetic) and program.kind(expr.left) != "date"
+
+
+def _parts(chain: ex.And | ex.Or) -> tuple[Expr, ...]:
+    """The parts of a chain, in groups if there are very many."""
+    if len(chain.parts) <= _LONG_CHAIN:
+        return chain.parts
+    return tuple(type(chain)(chain.parts[at : at + _LONG_CHAIN]) for at in range(0, len(chain.parts), _LONG_CHAIN))

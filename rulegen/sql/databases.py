@@ -93,6 +93,7 @@ class Database:
         return _TYPES[str(field.type)]
 
     def _insert(self, cursor: Any, table: str, rows: pa.Table) -> None:
+        """Each driver has its own quick way."""
         raise NotImplementedError
 
 

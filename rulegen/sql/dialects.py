@@ -193,7 +193,7 @@ MYSQL = Dialect(
     hidden_columns=("_rowid",),
     to_text="CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
     to_date="CAST(left(trim({0}), 10) AS DATE) + INTERVAL 0 DAY",  # the sum is NULL for 0000-00-00
-    is_fraction="charset({0}) = 'binary' AND {0} LIKE '%.%'",
+    is_fraction="charset({0}) = 'binary' AND instr({0}, '.') > 0",
     is_finite="abs({0}) < 1.7976931348623157e308",  # what a cast makes of an infinity
     matches="CONVERT({0} USING utf8mb4) REGEXP {1}",
     fraction_text="CONVERT({0} USING utf8mb4)",

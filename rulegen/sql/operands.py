@@ -124,7 +124,7 @@ class _Reader:
         return self.sql.matches.format(self.cell, self.sql.literal(pattern))
 
     def _measure(self, readable: list[str], value: str, is_finite: str, otherwise: list[Branch]) -> Lines:
-        """A number or a date. The cell can be cast if any of `readable` holds, and `otherwise` deals with the rest."""
+        """A number or a date, where any of `readable` holds. `otherwise` deals with the other cells."""
         present = [is_finite.format(value)] if is_finite else []
         if self.marked:
             present.append(membership(self.sql, value, list(map(self.sql.literal, self.marked)), negated=True))
@@ -178,5 +178,6 @@ def _case(branches: Sequence[Branch]) -> Lines:
 @functools.cache
 def _capitals(pattern: str) -> list[tuple[str, str]]:
     """Each letter beyond ASCII that matches `pattern` and that folding changes, and what it becomes."""
-    letters = "".join(re.findall(pattern, "".join(map(chr, range(0x80, _LAST_CAPITAL + 1))))) if pattern else ""
-    return [(letter, small) for letter, small in zip(letters, fold(letters), strict=True) if letter != small]
+    letters = "".join(map(chr, range(0x80, _LAST_CAPITAL + 1))) if pattern else ""
+    pairs = zip(letters, fold(letters), strict=True)
+    return [(letter, small) for letter, small in pairs if letter != small and re.match(pattern, letter)]

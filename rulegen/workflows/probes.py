@@ -20,7 +20,8 @@ from rulegen.logic.space import Space
 from rulegen.logic.witnesses import witness, witnesses
 from rulegen.sql.operands import input_type
 
-_MOST_QUESTIONS = 3_000
+_MOST_ASKED_TESTS = 15_000  # summed over all questions to the reasoner
+_MOST_PAIRS = 3_000
 _QUESTION_SHARE = 0.01  # of the reasoner's budget
 _MOST_VARIED = 50_000
 _RANDOM_ROWS = 2_000
@@ -46,13 +47,17 @@ def probes(program: Program, seed: int = 0) -> list[Row]:
         for share in (rng.random() for _ in range(_RANDOM_ROWS))
     )
     rows = itertools.chain(bases, itertools.islice(varied, _MOST_VARIED), mixed)
-    return list({repr([row[name] for name in pools]): row for row in rows}.values())
+    return list({tuple(map(row.get, pools)): row for row in rows}.values())
 
 
 def _pivotal_rows(program: Program) -> Iterator[tuple[Row, Expr]]:
     """For each test, rows on which it alone settles its rule. Then, for each two rules, a row that meets both."""
     rules = program.rules
-    questions = list(itertools.islice(_questions(program), _MOST_QUESTIONS))
+    questions, size = [], 0
+    for question in _questions(program):
+        if (size := size + len(ex.conjuncts(question[2]))) > _MOST_ASKED_TESTS:
+            break
+        questions.append(question)
     extra = tuple(Rule("", question, rules.default.outcome) for _, _, question in questions)
     with contextlib.suppress(Undecided):
         space = Space(Program(dataclasses.replace(rules, rules=rules.rules + extra)))
@@ -60,7 +65,7 @@ def _pivotal_rows(program: Program) -> Iterator[tuple[Row, Expr]]:
         asked = ((at, test, regions[len(rules.rules) + i]) for i, (at, test, _) in enumerate(questions))
         pairs = ((at, at + gap) for gap in range(1, len(rules.rules)) for at in range(len(rules.rules) - gap))
         overlaps = ((a, ex.Literal(True), space.grid.meet([regions[a], regions[b]])) for a, b in pairs)
-        for at, test, region in itertools.chain(asked, itertools.islice(overlaps, _MOST_QUESTIONS)):
+        for at, test, region in itertools.chain(asked, itertools.islice(overlaps, _MOST_PAIRS)):
             space.grid.ration(_QUESTION_SHARE)
             with contextlib.suppress(Undecided):
                 row = witness(space, [Region(region.box, (*region.holes, *regions[:at]))])

@@ -97,7 +97,10 @@ class SqlRunner:
             try:
                 found = self.database.fetch(self.query)
             except QueryError as error:
-                raise CodeFailed(error.message, help="if it reads another table, name that with `--table`") from None
+                is_about_table = re.search(r"(?i)no such table|(table|relation)\b.*(exist|found)", error.message)
+                raise CodeFailed(
+                    error.message, help="name its table with `--table`" if is_about_table else None
+                ) from None
         prediction, rule, *shares = self.outputs
         for name in ROW_NUMBER, prediction, *shares:
             if name not in found:

@@ -1,6 +1,7 @@
 """Rows of native values as a database might store them: in typed columns, or all as text."""
 
 import datetime
+import functools
 import math
 import random
 from collections.abc import Sequence
@@ -31,10 +32,11 @@ def typed(inputs: Sequence[Input], rows: Sequence[Row]) -> Cells:
 
 def as_text(inputs: Sequence[Input], rows: Sequence[Row], rng: random.Random) -> Cells:
     """The same values, each in one of the spellings that the input contract allows."""
-    return {
-        item.name: pa.array([rng.choice(_spellings(item, row[item.name])) for row in rows], pa.string())
-        for item in inputs
-    }
+    cells = {}
+    for item in inputs:
+        spellings = functools.cache(functools.partial(_spellings, item))
+        cells[item.name] = pa.array([rng.choice(spellings(row[item.name])) for row in rows], pa.string())
+    return cells
 
 
 def out_of_range(program: Program, table: Table) -> NDArray[np.bool_]:

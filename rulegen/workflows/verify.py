@@ -79,12 +79,7 @@ class Comparison:
     def add_given(self, runner: Runner, data: Source, reading: ReadOptions) -> None:
         """The reader settles how the file spells numbers and dates. Text reaches the code as it was written."""
         inputs = self.program.used_inputs
-        verbatim = [
-            Input(self.sources[i.name], "category", exact=True)
-            if input_type(i) == "text"
-            else dataclasses.replace(i, name=self.sources[i.name])
-            for i in inputs
-        ]
+        verbatim = [_verbatim(item, self.sources[item.name]) for item in inputs]
         for batch in bind_batches(data, verbatim, reading):
             cells = {item.name: _array(batch.columns[self.sources[item.name]]) for item in inputs}
             positions = decide(self.program, self._bound(cells, batch.n_rows))
@@ -100,9 +95,7 @@ class Comparison:
             kept = ~out_of_range(self.program, table)
             if not kept.all():
                 left_out = counted(int((~kept).sum()), "generated row")
-                self.notes[
-                    f"left out {left_out} whose arithmetic leaves the range of doubles, which {dialect.title} refuses"
-                ] = None
+                self.notes[f"left out {left_out} whose arithmetic is out of range for {dialect.title}"] = None
             rows, table = [row for row, keep in zip(rows, kept, strict=True) if keep], table.take(kept)
         positions = decide(self.program, table)
         for cells in typed(inputs, rows), as_text(inputs, rows, random.Random(0)):
@@ -110,16 +103,14 @@ class Comparison:
             self.n_generated += len(rows)
 
     def result(self) -> Verification:
-        unreached = (
-            rule.name for rule, reached in zip(self.program.rules.rules, self.reached, strict=False) if not reached
-        )
+        unreached = (rule.name for at, rule in enumerate(self.program.rules.rules) if not self.reached[at])
         counts = self.n_given, self.n_generated, self.n_differences
         return Verification(self.target, *counts, tuple(self.differences), tuple(unreached), notes=tuple(self.notes))
 
     def _bound(self, cells: Cells, n_rows: int) -> Table:
         if not cells:
             return Table({}, n_rows)
-        return bind(pa.table(cells), self.program.used_inputs, ReadOptions())
+        return bind(pa.table(cells), self.program.used_inputs)
 
     def _compare(self, runner: Runner, cells: Cells, positions: NDArray[Any], first_row: int | None = None) -> None:
         if not len(positions):
@@ -130,14 +121,13 @@ class Comparison:
         self.reached[positions] = True
         for at, (answer, position) in enumerate(zip(answers, positions.tolist(), strict=True)):
             expected = self.expected[position]
-            if answer == expected or _agrees(answer, expected):
+            if _agrees(answer, expected):
                 continue
             self.n_differences += 1
             if len(self.differences) < _MOST_KEPT:
                 values = {name: array[at].as_py() for name, array in cells.items()}
-                self.differences.append(
-                    _difference(None if first_row is None else first_row + at, values, expected, answer)
-                )
+                row = None if first_row is None else first_row + at
+                self.differences.append(_difference(row, values, expected, answer))
 
 
 def _target(to: str | None, url: Any, deployed: FilePath | None) -> str:
@@ -150,17 +140,20 @@ def _target(to: str | None, url: Any, deployed: FilePath | None) -> str:
     raise RulegenError("name a target with `--to`", help=f"choose from {', '.join(TARGETS)}")
 
 
+def _verbatim(item: Input, column: str) -> Input:
+    return (
+        Input(column, "category", exact=True) if input_type(item) == "text" else dataclasses.replace(item, name=column)
+    )
+
+
 def _array(column: Column) -> pa.Array:
     if column.is_ordered:
         numbers = pa.array(column.data, from_pandas=True)
         return numbers if column.kind == "number" else numbers.cast(pa.int32()).cast(pa.date32())
-    # A category of whole numbers may also have unseen values that are text.
-    is_mixed = len(set(map(type, column.levels))) > 1
-    levels = (
-        pa.array(map(str, column.levels), pa.string())
-        if is_mixed
-        else pa.array(column.levels, TYPES[input_type(column.input)])
-    )
+    if len(set(map(type, column.levels))) > 1:  # whole numbers, and unseen values that are text
+        levels = pa.array(map(str, column.levels), pa.string())
+    else:
+        levels = pa.array(column.levels, TYPES[input_type(column.input)])
     return levels.take(pa.array(column.data, mask=column.data < 0))
 
 

@@ -99,6 +99,11 @@ def test_overflow_is_missing_or_else_stops_the_query(database):
         assert scored(database, model, {"x": [1e200, 2.0]})["prediction"] == [-1, 1]
 
 
+def test_a_chain_of_over_a_thousand_tests_runs(engine):
+    model = one_test("number", " or ".join(f"x = {i}" for i in range(1200)))
+    assert scored(engine("sqlite"), model, {"x": [1199.0, 1200.0]})["prediction"] == [1, 0]
+
+
 def test_a_file_without_rules_is_a_constant(database):
     result = scored(database, rulegen.parse("format 1 target y: number default 2.5"), {"x": [1.0]})
     assert (result["prediction"], result["rule"]) == ([2.5], ["default"])
@@ -178,7 +183,7 @@ def test_what_cannot_be_said_faithfully_is_refused(model, to, options, message):
 def test_the_command_writes_what_the_library_gives(cli, tmp_path):
     (tmp_path / "churn.rules").write_text(CHURN)
     assert cli("emit", "churn.rules", "--to", "postgresql", "--table", "t", "-o", "churn.sql").code == 0
-    assert (tmp_path / "churn.sql").read_text() == rulegen.load("churn.rules").emit("postgres", table="t")
+    assert (tmp_path / "churn.sql").read_text() == rulegen.parse(CHURN).emit("postgres", table="t")
     assert "overwrite" in cli("emit", "churn.rules", "--to", "python", "-o", "churn.rules").err
 
 
