@@ -18,7 +18,7 @@ TREES = [("c45", "ebp"), ("c45", "none"), ("id3", "none"), ("cart", "none"), ("m
 
 
 def seconds(job):
-    return min(timeit.repeat(job, gc.enable, number=1, repeat=1))
+    return min(timeit.repeat(job, gc.enable, number=1, repeat=2))
 
 
 def main(paths):

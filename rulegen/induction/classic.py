@@ -1,5 +1,8 @@
 """The textbook ways from one tree to a rule list."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from rulegen.errors import RulegenError
@@ -35,6 +38,19 @@ def classic_rules(
     return pruned_rules(dataset, tree, LEVEL if level is None else level, trace)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large tree's rules are a host of small objects with no cycles, which the collector would search in vain."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
     """One rule for each leaf. The default, which is the root's answer, takes the rows that reach no leaf."""
     paths = [path for path in tree.paths() if path.conditions] + fallback_paths(tree, dataset.table)
@@ -43,6 +59,7 @@ def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
     return assemble(dataset, zip(conditions, outcomes, strict=True), tree.outcome(0), first_matches(dataset, paths))
 
 
+@_collector_paused()
 def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> tuple[RuleSet, Trace | None]:
     paths = tree.paths()
     pruned = postprune(dataset, paths, level)

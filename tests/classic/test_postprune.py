@@ -1,3 +1,4 @@
+import gc
 import json
 
 import numpy as np
@@ -170,7 +171,8 @@ def test_degenerate_tables_give_a_constant(table):
     assert texts(learn(table)[0]) == ["b"]
 
 
-def test_too_large_a_job_is_refused(monkeypatch):
+def test_too_large_a_job_is_refused_and_the_collector_runs_again(monkeypatch):
     monkeypatch.setattr(postprune, "MOST_LEAVES_TIMES_ROWS", 69)
     with pytest.raises(RulegenError, match="5 leaves times 14 rows"):
         learn(book("weather"))
+    assert gc.isenabled()
