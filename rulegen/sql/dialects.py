@@ -48,7 +48,7 @@ class Dialect:
 
     # Comparing text
     trim: str = "trim({0})"
-    is_padded: str = ""  # worth asking first, where trimming is slow
+    is_padded: str = ""  # the cell may be blank or have outer spaces; asked first where trimming is slow
     unlowered: str = r"[^\x00-\x7f]"  # the letters that lower() cannot be trusted with
     translate: str = ""  # replaces many letters at once, where nested calls would be too deep
     exactly: str = "{0}"  # makes trailing spaces count
@@ -150,7 +150,7 @@ DUCKDB = Dialect(
     fail="error({0})",
     from_boolean=("typeof({0}) = 'BOOLEAN'", "{0}::BOOLEAN"),
     trim="trim({0}, ' ')",
-    is_padded="{0}::VARCHAR LIKE ' %' OR {0}::VARCHAR LIKE '% '",
+    is_padded="""{0}::VARCHAR COLLATE "C" < '!' OR {0}::VARCHAR LIKE '% '""",  # the space sorts just before `!`
     unlowered="",
     long_list="[{0}]",  # a long list in parentheses would become a join
     decision="{0}",

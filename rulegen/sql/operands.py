@@ -103,7 +103,7 @@ class _Reader:
         value = f"NULLIF({lower(trimmed)}, '')"
         if not sql.is_padded:
             return [value]
-        return _case([([sql.is_padded.format(self.cell)], value), ([f"{text} <> ''"], lower(text))])
+        return _case([([sql.is_padded.format(self.cell)], value)], lower(text))
 
     def _code(self) -> str:
         """The cell as text, where the number 1.0 is the code "1"."""
@@ -167,12 +167,12 @@ def _joined(word: str, tests: list[str]) -> Lines:
     return [first, *(f"{word} {test}" for test in others)]
 
 
-def _case(branches: Sequence[Branch]) -> Lines:
+def _case(branches: Sequence[Branch], otherwise: str = "") -> Lines:
     lines = []
     for (first, *others), value in branches:
         own = [f"  WHEN {first}", *(f"    {line}" for line in others), f"    THEN {value}"]
         lines += own if sum(map(len, own)) > _WIDTH else [f"  {inline(own)}"]
-    return ["CASE", *lines, "END"]
+    return ["CASE", *lines, *([f"  ELSE {otherwise}"] if otherwise else []), "END"]
 
 
 @functools.cache
