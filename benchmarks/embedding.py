@@ -51,10 +51,12 @@ def plain_case(model, dialect):
 
 
 def engine_against_duckdb(model, frame):
+    """The engine gives a numpy array. DuckDB is timed giving the same, and giving Arrow, which is quicker for it."""
     with opened("duckdb") as database:
         database.connection.register("t", frame)
         query = f"SELECT prediction FROM ({model.emit('duckdb', table='t')})"
-        return side_by_side(lambda: model.predict(frame), lambda: database.read(query))
+        jobs = lambda: database.connection.sql(query).fetchnumpy(), lambda: database.read(query)
+        return side_by_side(lambda: model.predict(frame), *jobs, repeats=7)
 
 
 def sql_against_plain_case(model, frame, target):
@@ -94,13 +96,15 @@ def main(path, target, n_rows="1000000"):
         cells = [f"{figure(seconds * scale, 3)} {unit}" for seconds in times]
         print(f"| {ours} | {theirs} | {cells[0]} | {cells[1]} | {times[0] / times[1]:.2g} |", flush=True)
 
-    report("`Model.predict`", "DuckDB running our SQL on the frame", engine_against_duckdb(model, frame))
+    engine, to_numpy, to_arrow = engine_against_duckdb(model, frame)
+    report("`Model.predict`", "Our SQL in DuckDB on the frame, to numpy", (engine, to_numpy))
+    report("`Model.predict`", "The same, to Arrow", (engine, to_arrow))
     report(
         "Emitted Python, one row", "scikit-learn's `predict`", python_against_sklearn(model, frame, target), "µs", 1e6
     )
     for name, title in ("duckdb", "DuckDB"), ("postgres", "PostgreSQL"):
         if not why_absent(name):
-            report(f"Emitted SQL on {title}", "a plain CASE", sql_against_plain_case(model, frame, name))
+            report(f"Emitted SQL on {title}", "A plain CASE", sql_against_plain_case(model, frame, name))
 
 
 if __name__ == "__main__":
