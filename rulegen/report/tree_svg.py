@@ -21,18 +21,18 @@ _LONGEST_LINE = 32  # letters
 @dataclass
 class _Box:
     condition: list[str]
-    facts: str
+    facts: list[str]
     room: float = 0.0  # the width of its subtree
     left: float = _MARGIN  # of that room
     centre: float = 0.0
 
     @property
     def width(self) -> float:
-        return max(map(layout.width, [*self.condition, self.facts])) * _CELL + 2 * _PADDING
+        return max(map(layout.width, self.condition + self.facts)) * _CELL + 2 * _PADDING
 
     @property
     def height(self) -> float:
-        return (len(self.condition) + 1) * _LINE + _BAR + 2 * _PADDING
+        return len(self.condition + self.facts) * _LINE + _BAR + 2 * _PADDING
 
 
 def tree_svg(tree: Tree, title: str) -> str:
@@ -68,8 +68,10 @@ def _place(tree: Tree) -> dict[int, _Box]:
     boxes = {}
     for node, conditions in tree.descend():
         rows = layout.counted(tree.weights[node], "row")
-        facts = rows if tree.children[node] else f"→ {answer_text(tree, node)}, {rows}"
-        boxes[node] = _Box(textwrap.wrap(branch_text(conditions), _LONGEST_LINE, break_on_hyphens=False), facts)
+        facts = [rows] if tree.children[node] else [f"→ {answer_text(tree, node)}", rows]
+        texts = [branch_text(conditions[:1]), *(f"and {branch_text([second])}" for second in conditions[1:])]
+        lines = [line for text in texts for line in textwrap.wrap(text, _LONGEST_LINE, break_on_hyphens=False)]
+        boxes[node] = _Box(lines, facts)
     below = {}
     for node, box in reversed(boxes.items()):
         below[node] = sum(boxes[child].room + _GAP for child in tree.children[node]) - _GAP
@@ -92,11 +94,11 @@ def _node(tree: Tree, node: int, box: _Box, top: float) -> list[str]:
         _rectangle(left, top, box.width, box.height, _LEAF_FILL if is_leaf else "white", f'rx="5" stroke="{_RULE}"')
     ]
     top += _PADDING / 2
-    for line in box.condition:
-        parts.append(_text(box.centre, top, line, 'text-anchor="middle" font-weight="bold"'))
-        top += _LINE
-    parts.append(_text(box.centre, top, box.facts, 'text-anchor="middle"'))
-    left, top, length = left + _PADDING, top + _LINE + _PADDING / 2, box.width - 2 * _PADDING
+    for lines, weight in ((box.condition, "bold"), (box.facts, "normal")):
+        for line in lines:
+            parts.append(_text(box.centre, top, line, f'text-anchor="middle" font-weight="{weight}"'))
+            top += _LINE
+    left, top, length = left + _PADDING, top + _PADDING / 2, box.width - 2 * _PADDING
     if tree.is_regression:  # how far the node's mean is from the lowest to the highest
         low, high = tree.answer_range
         shares = [((tree.answers[node] - low) / (high - low) if high > low else 1.0, _COLOURS[0])]

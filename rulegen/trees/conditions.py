@@ -60,6 +60,13 @@ def _among(feature: Feature, codes: Sequence[int]) -> Sides:
 
 
 def _has_code(feature: Feature, code: int) -> Expr:
+    """A large tree has each of these thousands of times, so they are made once."""
+    if code not in feature.conditions:
+        feature.conditions[code] = _code_condition(feature, code)
+    return feature.conditions[code]
+
+
+def _code_condition(feature: Feature, code: int) -> Expr:
     name, cuts = Name(feature.name), feature.cuts
     if code == MISSING:
         return IsMissing(name)

@@ -1,12 +1,12 @@
 """How a fitted tree reads a table: numbers as they are, and categories as the codes that it was grown on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from rulegen.language.contract import key
-from rulegen.language.expressions import Value
+from rulegen.language.expressions import Expr, Value
 from rulegen.language.ruleset import Input
 from rulegen.tables.columns import Column
 from rulegen.trees.encoding import Floats
@@ -21,6 +21,7 @@ class Feature:
     input: Input
     groups: tuple[tuple[Value, ...], ...] = ()  # the categories of each code from 1 on; only rare ones share a code
     cuts: Floats | None = None
+    conditions: dict[int, Expr] = field(default_factory=dict, init=False)  # for having each code, as they are needed
 
     @property
     def name(self) -> str:
