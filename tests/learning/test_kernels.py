@@ -141,7 +141,17 @@ def test_condition_elimination_drops_conditions_until_each_removal_would_raise_t
 
     rules = packed([(0, [])])
     parents, edges = np.arange(-1, 4), np.array([-1, *path])
-    _make_rules(case.space, parents, edges, np.array([4]), pack(right[None]), 16, scratch_for(case.space), rules)
+    _make_rules(
+        case.space,
+        parents,
+        edges,
+        np.array([4]),
+        case.space.everything,
+        pack(right[None]),
+        16,
+        scratch_for(case.space),
+        rules,
+    )
     [(_, kept)] = unpacked(rules)
     assert set(kept) <= set(path)
     assert error(kept) <= error(path)

@@ -13,7 +13,7 @@ from rulegen.induction.select.conditions import (
     mark_rule,
     size_of_rule,
 )
-from rulegen.induction.select.forest import Tree
+from rulegen.induction.select.growing import Grower, Tree
 from rulegen.induction.select.inputs import scrambled
 from rulegen.induction.select.layout import (
     ABOVE_BIT,
@@ -31,26 +31,46 @@ from rulegen.induction.select.layout import (
     Space,
     scratch_for,
 )
+from rulegen.induction.select.lists import RuleList
 from rulegen.induction.select.problem import Problem
 from rulegen.threads import parallel_map
 from rulegen.trees.grower.layout import MISSING, THRESHOLD, Nodes
 
-_MOST_COVER_BITS = 2**30  # 128 MB for one bit per candidate and row
+_MOST_COVER_BITS = 2**29  # 64 MB for one bit per candidate and row
+_MOST_REVISITED = 2  # outcomes
+_MOST_EXCEPTIONS = 200  # from one tree
 
 
 def propose(trees: list[Tree], problem: Problem, longest: int) -> Ints:
     """A rule of at most `longest` tests for each promising node, as far as there is room."""
-    space, most_each = problem.space, _MOST_COVER_BITS // len(problem.stakes) // len(trees)
+    most_each = _MOST_COVER_BITS // len(problem.stakes) // len(trees)
+    found = parallel_map(lambda tree: _rules_of(tree, problem, problem.space.everything, longest, most_each), trees)
+    return _distinct(np.concatenate(found))
 
-    def rules_of(tree: Tree) -> Ints:
-        nodes = tree.promising[:most_each]
-        rules = np.zeros((len(nodes), RULE_WIDTH), np.int64)
-        rules[:, OUTCOME] = tree.outcomes[:most_each]
-        parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, problem)
-        _make_rules(space, parents, edges, nodes, problem.suited, longest, scratch_for(space), rules)
-        return rules[rules[:, LENGTH] > 0]
 
-    return _distinct(np.concatenate(parallel_map(rules_of, trees)))
+def propose_exceptions(grower: Grower, problem: Problem, longest: int, found: RuleList, number: int) -> Ints:
+    """Rules from trees that are grown on the rows which the list gives one outcome, where it loses most.
+
+    A small pattern that the first trees cut to pieces stands out once the large ones are out of the way.
+    """
+    outcomes = found.rules[found.verdicts.owner, OUTCOME]
+    losses = np.bincount(outcomes, -found.verdicts.worth.astype(np.float64))
+    rules = [np.empty((0, RULE_WIDTH), np.int64)]
+    for outcome in np.argsort(-losses, kind="stable")[:_MOST_REVISITED]:
+        rows = np.flatnonzero(outcomes[: len(grower.goal.targets)] == outcome)
+        if losses[outcome] > 0 and len(rows):
+            tree = grower.proposer(grower.on_rows(rows, number), unwanted=outcome)
+            rules.append(_rules_of(tree, problem, found.verdicts.given[outcome], longest, _MOST_EXCEPTIONS))
+    return _distinct(np.concatenate(rules))
+
+
+def _rules_of(tree: Tree, problem: Problem, among: Bits, longest: int, most: int) -> Ints:
+    nodes, space, suited = tree.promising[:most], problem.space, problem.suited
+    rules = np.zeros((len(nodes), RULE_WIDTH), np.int64)
+    rules[:, OUTCOME] = tree.outcomes[:most]
+    parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, problem)
+    _make_rules(space, parents, edges, nodes, among[: suited.shape[1]], suited, longest, scratch_for(space), rules)
+    return rules[rules[:, LENGTH] > 0]
 
 
 def _distinct(rules: Ints) -> Ints:
@@ -78,10 +98,17 @@ def _edge_conditions(nodes: Nodes, problem: Problem) -> Ints:
 
 @kernel
 def _make_rules(
-    space: Space, parents: Ints, edges: Ints, nodes: Ints, suited: Bits, longest: int, scratch: Scratch, rules: Ints
+    space: Space,
+    parents: Ints,
+    edges: Ints,
+    nodes: Ints,
+    among: Bits,
+    suited: Bits,
+    longest: int,
+    scratch: Scratch,
+    rules: Ints,
 ) -> None:
     """Fills in the conditions of one rule for each of `nodes`. `suited` holds the rows that each outcome suits."""
-    among = space.everything[: suited.shape[1]]
     for position in range(len(nodes)):
         rule, node = rules[position], nodes[position]
         while parents[node] >= 0:

@@ -4,6 +4,7 @@ Single labels are noisy, and a short list fitted to them alone follows that nois
 trees think of each row that they did not see, and of blended rows that fill the space between the real ones.
 """
 
+import dataclasses
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,37 +13,25 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel
 from rulegen.induction.select.goals import Goal
+from rulegen.induction.select.growing import MOST_BAGGED, Grower, Tree
 from rulegen.induction.select.layout import Ints
 from rulegen.threads import parallel_map, thread_count
 from rulegen.trees.encoding import Codes, Encoding, Floats
-from rulegen.trees.grower.grow import grow, route
-from rulegen.trees.grower.layout import GAIN, Nodes, Settings
+from rulegen.trees.grower.grow import route
+from rulegen.trees.grower.layout import Nodes
 
-_BAG = 0.7  # the share of the rows that a tree sees
-_MOST_BAGGED = 12_000
-_COLUMN_SHARE = 0.25
-_FEWEST_COLUMNS = 3
+_MOST_JUDGED = 40_000  # with more rows than this, their own targets know more than trees of a small sample
 _PILOTS = 2  # trees that are grown first, to gauge the noise
 _PROPOSERS = 8
 _TREES = 24
 _TREES_SMALL = 40
-_LEAF = 1.0
+_REGRESSION_LEAF = 3
 
 _BLENDS_PER_ROW = 4
 _ROWS_WITH_BLENDS = 4000  # real and blended rows together
 _NEAR = 5
 _NEAR_SHARE = 0.5
-_NEWS = 1
-_SMALLEST = 6
 _VOTE = 2.0**20  # votes are whole multiples of its inverse, so that their sum is the same in any order
-
-
-class Tree(NamedTuple):
-    """A tree that proposes rules: the nodes that deserve one, and their outcomes."""
-
-    nodes: Nodes
-    promising: Ints
-    outcomes: Ints
 
 
 class Blends(NamedTuple):
@@ -54,6 +43,7 @@ class Blends(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forest:
+    grower: Grower
     proposers: list[Tree]
     blends: Blends
     codes: Codes  # of the real rows, and then of the blends
@@ -62,35 +52,25 @@ class Forest:
 
 
 def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> Forest:
-    n_columns, n_rows = encoding.codes.shape
-    share = max(_COLUMN_SHARE, _FEWEST_COLUMNS / n_columns) if goal.n_classes else 0.5
-    grower = _Grower(encoding, goal, Settings(criterion=GAIN, column_share=min(1, share)), int(rng.integers(2**30)))
-    pilots = parallel_map(grower.grow, range(_PILOTS))
-    leaves = [route(nodes, encoding.codes) for nodes, _ in pilots]
-    noise = np.mean(
-        [
-            _error(goal, goal.beliefs(nodes.values)[at[out]], out)
-            for (nodes, out), at in zip(pilots, leaves, strict=True)
-        ]
-    )
-    # A leaf smaller than what noise alone can gain would only memorise, and the noisiest trees are the slowest.
-    leaf = goal.chance_gain(float(noise), min(n_rows, _MOST_BAGGED)) if goal.n_classes else 3
-    grower.settings = grower.settings._replace(
-        min_leaf=min(round(_LEAF * leaf), n_rows // 100) * min(1, goal.stakes.min())
-    )
-    least = min(_SMALLEST * leaf, n_rows / 100)
-    blends = _blend(goal.groups, pilots[0][0].records["start"][leaves[0]], n_columns, rng)
+    n_rows, grower = len(goal.targets), Grower(encoding, goal, int(rng.integers(2**30)))
+    pilots = parallel_map(grower.on_a_bag, range(_PILOTS))
+    tested = [(nodes, unseen[:MOST_BAGGED]) for nodes, unseen in pilots]
+    noise = np.mean([_error(goal, goal.beliefs(n.values)[route(n, encoding.codes, rows)], rows) for n, rows in tested])
+    # Noisy tables grow the largest trees, and are those that small leaves serve least.
+    leaf = goal.chance_gain(float(noise), min(n_rows, MOST_BAGGED)) if goal.n_classes else _REGRESSION_LEAF
+    grower = dataclasses.replace(grower, leaf=leaf)
+    blends = _blend(goal.groups, pilots[0][0], encoding.codes, rng)
     codes = np.hstack([encoding.codes, np.take_along_axis(encoding.codes, blends.donors, axis=1)])
     n_trees = _TREES_SMALL if len(blends.parents) >= n_rows else _TREES
 
     def vote(numbers: range) -> tuple[Floats, Floats, dict[int, Tree]]:
         sums, voters, trees = np.zeros((codes.shape[1], goal.truth.shape[1])), np.zeros(codes.shape[1]), {}
         for number in numbers:
-            nodes, unseen = pilots[number] if number < _PILOTS else grower.grow(number)
-            rows = np.append(unseen, np.arange(n_rows, codes.shape[1]))
+            nodes, unseen = pilots[number] if number < _PILOTS else grower.on_a_bag(number)
+            rows = np.append(unseen[unseen < _MOST_JUDGED], np.arange(n_rows, codes.shape[1]))
             _add_votes(np.rint(goal.beliefs(nodes.values) * _VOTE), route(nodes, codes, rows), rows, sums, voters)
             if number < _PROPOSERS:
-                trees[number] = _proposer(nodes, goal, least)
+                trees[number] = grower.proposer(nodes)
         return sums, voters, trees
 
     n_jobs = min(thread_count(), n_trees)
@@ -102,47 +82,21 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
     beliefs[judged] = goal.pooled(votes)
     real = judged < n_rows
     trees = {number: tree for result in results for number, tree in result[2].items()}
-    return Forest([trees[n] for n in sorted(trees)], blends, codes, beliefs, _error(goal, votes[real], judged[real]))
-
-
-@dataclass
-class _Grower:
-    encoding: Encoding
-    goal: Goal
-    settings: Settings
-    seed: int
-
-    def grow(self, number: int) -> tuple[Nodes, Ints]:
-        """A tree, and the rows that it did not see."""
-        goal, n_rows = self.goal, len(self.goal.targets)
-        draws = np.random.default_rng([self.seed, number]).random(n_rows)
-        seen = draws <= max(draws.min(), min(_BAG, _MOST_BAGGED / n_rows))
-        weights = goal.stakes if np.ptp(goal.stakes) else None
-        rows, seed = np.flatnonzero(seen), self.seed + number
-        nodes = grow(self.encoding, goal.targets, goal.n_classes, self.settings, weights=weights, rows=rows, seed=seed)
-        return nodes, np.flatnonzero(~seen)
+    return Forest(
+        grower, [trees[n] for n in sorted(trees)], blends, codes, beliefs, _error(goal, votes[real], judged[real])
+    )
 
 
 def _error(goal: Goal, beliefs: Floats, rows: Ints) -> float:
     return float(np.mean(goal.error(beliefs, rows) * goal.weights[rows])) if len(rows) else 0.0
 
 
-def _proposer(nodes: Nodes, goal: Goal, least: float) -> Tree:
-    """A node is promising if it is heavy enough to pay for a rule, and tells more than its parent."""
-    records, outcomes = nodes.records, goal.outcomes(nodes.values)
-    parents = records["parent"]
-    is_news = (outcomes != outcomes[parents]) | (records["impurity"] < records["impurity"][parents]) | (not _NEWS)
-    promising = np.flatnonzero(is_news & (records["weight"] >= least) & (parents >= 0))
-    promising = promising[np.argsort(-records["weight"][promising], kind="stable")]
-    return Tree(nodes._replace(values=nodes.values[:0].copy()), promising, outcomes[promising])
-
-
-def _blend(groups: Ints, places: Ints, n_columns: int, rng: np.random.Generator) -> Blends:
-    """A row's mate is from anywhere in its class, or is a neighbour by `places` among the leaves of a tree."""
-    n_rows = len(groups)
+def _blend(groups: Ints, tree: Nodes, codes: Codes, rng: np.random.Generator) -> Blends:
+    """A row's mate is from anywhere in its class, or is one of its neighbours along the leaves of the tree."""
+    n_columns, n_rows = codes.shape
     count = int(np.clip(_ROWS_WITH_BLENDS - n_rows, 0, _BLENDS_PER_ROW * n_rows))
     count *= count >= n_rows
-    order = np.lexsort((places, groups)) if count else np.empty(0, np.int64)
+    order = np.lexsort((tree.records["start"][route(tree, codes)], groups)) if count else np.empty(0, np.int64)
     at = np.arange(count) % n_rows
     sizes = np.bincount(groups)
     size, stop = sizes[groups[order[at]]], sizes.cumsum()[groups[order[at]]]

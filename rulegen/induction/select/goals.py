@@ -17,7 +17,7 @@ MOST_AMOUNTS = 48  # that regression rules choose from during the search; the fi
 
 _SHARPNESS = 3
 _FLOOR, _SCALE, _POWER, _LAM = 0.3, 30, 0.4, 0.6
-_REG = 2.0
+_REG = 5.0
 
 
 class Classes:
@@ -31,6 +31,7 @@ class Classes:
         scale = (self.weights * self._tilt[labels]).mean()
         self._matrix = stakes.matrix / scale
         self.stakes = self.weights * self._tilt[labels] / scale
+        self.least_stake = float(self.stakes.min())
         self.truth = np.eye(self.n_classes)[labels]
 
     def beliefs(self, node_values: Floats) -> Floats:
@@ -72,6 +73,7 @@ class Amounts:
 
     def __init__(self, amounts: Floats, weights: Floats | None) -> None:
         self.weights = self.stakes = np.ones(len(amounts)) if weights is None else weights / weights.mean()
+        self.least_stake = float(self.stakes.min())
         scaled = amounts / (np.abs(amounts).max() or 1)  # squares of huge amounts would overflow
         self.targets = (scaled - scaled.mean()) / (scaled.std() or 1)
         self.truth = self.targets[:, None]

@@ -29,7 +29,7 @@ class Inputs:
 
 def encode_inputs(dataset: Dataset) -> Inputs:
     """Orders columns and rows by what they hold, so that neither their order nor a column's name changes the rules."""
-    parts = [(part, part is not column) for column in dataset.features for part in _in_blocks(column)]
+    parts = [(part, part is not column) for column in dataset.features for part in _in_blocks(column, dataset.target)]
     n_rows, n_ordered = dataset.n_rows, sum(column.is_ordered for column in dataset.features)
     bins = min(n_rows // _ROWS_PER_BIN, _MOST_PREFIX_BITS // n_rows // max(1, n_ordered))
     encoding = encode([part for part, _ in parts], int(np.clip(bins, _FEWEST_BINS, MOST_BINS)), MOST_CODES)
@@ -57,18 +57,21 @@ def scrambled(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return keys ^ keys >> np.uint64(31)
 
 
-def _in_blocks(column: Column) -> list[Column]:
+def _in_blocks(column: Column, target: Column) -> list[Column]:
     """A category with very many values becomes a few columns, each of which names some of the commonest.
 
     That bounds both the time and the length of a set, however many values there are.
     """
     if len(column.levels) < MOST_CODES:
         return [column]
-    counts = np.bincount(column.data[column.data >= 0], minlength=len(column.levels))
+    known = column.data >= 0
+    counts = np.bincount(column.data[known], minlength=len(column.levels))
     commonest = np.argsort(-counts, kind="stable")[: min(_MOST_BLOCKS * _BLOCK, max(1, (counts >= _FEWEST_ROWS).sum()))]
+    # Values that behave alike share a block, where one set can name them all.
+    sums = np.bincount(column.data[known], target.data[known], len(counts))
+    commonest = commonest[np.argsort(-sums[commonest] / np.maximum(counts[commonest], 1), kind="stable")]
     blocks = []
-    for start in range(0, len(commonest), _BLOCK):
-        named = np.sort(commonest[start : start + _BLOCK])
+    for named in map(np.sort, np.array_split(commonest, -(-len(commonest) // _BLOCK))):
         position = np.full(len(column.levels) + 1, len(named), np.int8)
         position[named], position[-1] = np.arange(len(named)), -1
         blocks.append(Column(column.input, position[column.data], (*(column.levels[at] for at in named), "")))

@@ -22,7 +22,8 @@ def select_conditions(dataset: Dataset, stakes: Stakes | None, limits: Limits, s
     """The conditions of the rules, in order. `stakes` is None in regression."""
     if not (dataset.features and limits.rules and dataset.n_rows and np.ptp(dataset.target.data / 2)):
         return []
-    rng = np.random.default_rng(seed)
+    # A made-up table often comes from the same seed, and a sample drawn from that very stream would follow its values.
+    rng = np.random.default_rng([seed, *b"rulegen"])
     sample = draw(dataset, len(stakes.matrix) if stakes else MOST_AMOUNTS, rng)
     with search_compiled_meanwhile():
         inputs = encode_inputs(sample)
@@ -36,5 +37,5 @@ def select_conditions(dataset: Dataset, stakes: Stakes | None, limits: Limits, s
         forest = grow_forest(inputs.encoding, goal, rng)
         problem = pose(inputs, goal, forest)
         candidates = propose(forest.proposers, problem, limits.tests)
-    found = search(problem, Pool(problem.space, candidates, scratch_for(problem.space)), limits, seed)
+    found = search(problem, Pool(problem.space, candidates, scratch_for(problem.space)), forest.grower, limits, seed)
     return Writer(problem, inputs, forest.blends, dataset.table.columns).conditions(found)

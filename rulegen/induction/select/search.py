@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulegen.induction.select.candidates import propose_exceptions
+from rulegen.induction.select.growing import Grower
+from rulegen.induction.select.kicks import factored, thinned, variants
 from rulegen.induction.select.layout import OUTCOME, RULE_WIDTH, Price, scratch_for
 from rulegen.induction.select.lists import Pool, RuleList
 from rulegen.induction.select.problem import Problem
@@ -12,13 +15,8 @@ from rulegen.threads import parallel_map
 
 _CHAINS = 2  # independent searches, of which the best wins
 _IMPURITIES = (0.1, 0.3)  # the shares of wrong rows that the steps of the first cover put up with
-_WARM_UP = (1.0,)  # of the price
 _KICKS = 4
 _KICKS_LIMITED = 12
-_KICKED = 0.25  # of the rules
-_PRE = 1
-_POST = 0
-_REBUILD = (1,)  # of the price
 _VALUE = 0.2  # of a condition's price, for each further value in a set
 _SHORT = 5  # conditions that read as easily as none
 
@@ -29,34 +27,30 @@ class Limits:
     tests: int  # in one rule
 
 
-def search(problem: Problem, pool: Pool, limits: Limits, seed: int) -> RuleList:
-    chains = [_Chain(problem, pool, limits, number, seed) for number in range(_CHAINS)]
+def search(problem: Problem, pool: Pool, grower: Grower, limits: Limits, seed: int) -> RuleList:
+    chains = [_Chain(problem, pool, grower, limits, number, seed) for number in range(_CHAINS)]
     return _true_to_the_rows(problem, max(parallel_map(_Chain.run, chains), key=chains[0].value))
 
 
 class _Chain:
-    def __init__(self, problem: Problem, pool: Pool, limits: Limits, number: int, seed: int) -> None:
+    def __init__(self, problem: Problem, pool: Pool, grower: Grower, limits: Limits, number: int, seed: int) -> None:
+        self.grower = grower
         self.problem, self.pool, self.limits, self.number = problem, pool, limits, number
         self.rng = np.random.default_rng([seed, number])
 
     def run(self) -> RuleList:
-        best = self._first_cover()
-        for scale in _WARM_UP:
-            best = self._improved(best, scale)
-        # Single changes soon stop paying, so knock out some rules, rebuild, and keep the result if it is better.
-        for _ in range(_KICKS_LIMITED if best.n_rules == self.limits.rules else _KICKS):
-            stays = self.rng.random(best.n_rules + 1) > _KICKED
-            stays[self.rng.integers(max(1, best.n_rules))], stays[-1] = False, True
-            trial = best.with_rules(best.rules[stays])
-            if _PRE:
-                trial = trial.polished(self._price(best, _PRE))
-            for scale in _REBUILD:
-                trial = self._improved(trial, scale)
-            if _POST:
-                trial = trial.polished(self._price(best, 1))
-            best = max(trial, best, key=self.value)
+        best = self._improved(self._first_cover(), self.pool)
+        if _EXC:
+            exceptions = propose_exceptions(self.grower, self.problem, self.limits.tests, best, self.number)
+            best = max(self._improved(best, Pool(best.space, exceptions, best.scratch), _EXC), best, key=self.value)
+        # Single changes soon stop paying, so kick the list, rebuild it, and keep the result if it is better.
+        for number in range(_KICKS_LIMITED if best.n_rules == self.limits.rules else _KICKS):
+            kicked = factored(best) if number in _FACTOR else None
+            trial = best.with_rules(thinned(best, self.rng) if kicked is None else kicked)
+            best = max(self._improved(trial.polished(self._price(best)), self.pool), best, key=self.value)
         for _ in range(_LAST):
-            best = best.polished(self._price(best, 1))
+            pool = Pool(best.space, variants(best, self.rng), best.scratch)
+            best = max(self._improved(best, pool, _DISC), best, key=self.value)
         return best
 
     def value(self, rules: RuleList) -> float:
@@ -64,9 +58,9 @@ class _Chain:
         worth = float(rules.verdicts.worth.sum(dtype=np.int64))
         return worth - problem.chance_gain * size - problem.doubling_gain * math.log(_SHORT + size)
 
-    def _price(self, rules: RuleList, scale: float) -> Price:
+    def _price(self, rules: RuleList) -> Price:
         """The slope of `value`."""
-        return self._priced(scale * (self.problem.chance_gain + self.problem.doubling_gain / (_SHORT + _size(rules))))
+        return self._priced(self.problem.chance_gain + self.problem.doubling_gain / (_SHORT + _size(rules)))
 
     def _priced(self, condition: float) -> Price:
         return Price(max(2, int(condition)), max(1, int(_VALUE * condition)), self.limits.tests)
@@ -86,11 +80,11 @@ class _Chain:
         # The default spares the rules of its own outcome, so the chains try those that need the most conditions.
         spent = np.bincount(rules[:-1, OUTCOME], cover.sizes[:-1, 0], abstention)
         default = np.argsort(-spent, kind="stable")[self.number % abstention]
-        return cover.polished(self._price(cover, _WARM_UP[0]), default)
+        return cover.polished(self._price(cover), default)
 
-    def _improved(self, rules: RuleList, scale: float) -> RuleList:
-        price = self._price(rules, scale)
-        rules = rules.extended(self.pool, self.pool.costs(price), self.limits.rules + 2)
+    def _improved(self, rules: RuleList, pool: Pool, share: float = 1) -> RuleList:
+        price = self._price(rules)
+        rules = rules.extended(pool, (share * pool.costs(price)).astype(np.int64), self.limits.rules + 2)
         # A rule moves up as a free copy, after which the original gains nothing.
         rules = rules.extended(rules, np.where(rules.sizes[:, 0] > 0, 0, 2**62), 2 * len(rules.rules)).polished(price)
         while (excess := rules.n_rules - self.limits.rules) > 0:
@@ -101,7 +95,10 @@ class _Chain:
 
 
 _COVER = 1.4
-_LAST = 1
+_LAST = 2
+_EXC = 0.5
+_FACTOR = (0,)
+_DISC = 0.5
 
 
 def _size(rules: RuleList) -> float:
