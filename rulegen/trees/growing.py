@@ -46,7 +46,7 @@ def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) 
         encoding,
         dataset.target.data,
         len(dataset.target.levels),
-        _settings(options),
+        _settings(options, _least_weight(dataset, options)),
         weights=dataset.weights,
         classic=classic_for(encoding, log, options.breakpoints or 0) if is_special else None,
     )
@@ -86,14 +86,22 @@ def _in_order_seen(column: Column) -> Column:
     return dataclasses.replace(column, data=position[column.data], levels=tuple(column.levels[old] for old in order))
 
 
-def _settings(options: TreeOptions) -> Settings:
+def _least_weight(dataset: Dataset, options: TreeOptions) -> float:
+    """The lightest row, where rows get divided. Telling smaller shares apart would make the tree grow exponentially."""
+    if options.on_missing != "fractional" or not any(column.missing().any() for column in dataset.features):
+        return 0.0
+    return 1.0 if dataset.weights is None else float(dataset.weights.min())
+
+
+def _settings(options: TreeOptions, least_weight: float) -> Settings:
     binary = layout.SUBSET if options.subsets else layout.EQUAL
     return Settings(
         criterion=_CRITERIA[options.criterion],
         categories={"cart": binary, "multivariate": layout.PAIR}.get(str(options.algorithm), layout.MULTIWAY),
         missing=_MISSING.get(str(options.on_missing), layout.FRACTIONAL),
         max_depth=layout.NO_LIMIT if options.max_depth is None else min(options.max_depth, layout.NO_LIMIT),
-        min_split=options.min_split,
+        min_split=max(options.min_split, least_weight),
+        min_side=least_weight,
         min_leaf=options.min_leaf,
         min_impurity=options.min_impurity,
         min_gain=options.min_gain,

@@ -60,10 +60,10 @@ def candidates(rows, column, levels, multiway, side):
             yield 2, lambda value, level=level: None if value is None and not side else int(value != level)
 
 
-def grow(rows, levels, criterion, multiway, side=False, min_leaf=0, depth=math.inf):
+def grow(rows, levels, criterion, multiway, side=False, min_leaf=0, depth=math.inf, lightest=0):
     """`levels` has for each column its values in the order seen, or None for a number."""
     node, bests = Node(rows), []
-    if len({row["y"] for row in rows}) < 2 or not depth:
+    if len({row["y"] for row in rows}) < 2 or not depth or weight(rows) < lightest - TIE:
         return node
     tie = TIE * (impurity(rows, criterion) if criterion == "variance" else 1)
     for column in levels:
@@ -72,6 +72,8 @@ def grow(rows, levels, criterion, multiway, side=False, min_leaf=0, depth=math.i
             parts = [[row for row in rows if branch_of(row[column]) == branch] for branch in range(n_branches)]
             filled, known = [part for part in parts if part], [row for part in parts for row in part]
             if len(filled) < 2 or min(map(weight, filled)) < min_leaf - TIE:
+                continue
+            if not (multiway and levels[column]) and min(map(weight, filled)) < lightest - TIE:
                 continue
             after = sum(weight(part) * impurity(part, criterion) for part in filled)
             gain = (weight(known) * impurity(known, criterion) - after) / weight(rows)
@@ -85,7 +87,7 @@ def grow(rows, levels, criterion, multiway, side=False, min_leaf=0, depth=math.i
         highest = max(best[1] for best in bests)
         *_, node.column, node.branch_of, n_branches = next(best for best in bests if best[1] >= highest - tie)
         node.children = [
-            grow(part, levels, criterion, multiway, side, min_leaf, depth - 1)
+            grow(part, levels, criterion, multiway, side, min_leaf, depth - 1, lightest)
             for part in divide(node, rows, n_branches)
         ]
     return node

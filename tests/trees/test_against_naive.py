@@ -27,7 +27,14 @@ def twin(table, algorithm, weights=None, **limits):
         for name, cells in table.iloc[:, :-1].items()
     }
     criterion = "variance" if table.y.dtype.kind == "f" else CRITERIA[algorithm]
-    return naive.grow(rows_of(table, weights), levels, criterion, algorithm != "cart", **limits)
+    return naive.grow(
+        rows_of(table, weights),
+        levels,
+        criterion,
+        algorithm != "cart",
+        lightest=1 if weights is None else weights.min(),
+        **limits,
+    )
 
 
 def outline(tree):

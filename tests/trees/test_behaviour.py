@@ -88,6 +88,12 @@ def test_cart_finds_the_signal_in_missingness():
     }
 
 
+def test_many_gaps_do_not_multiply_the_leaves():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(500, 12))).add_prefix("x").mask(rng.random((500, 12)) < 0.5)
+    assert grow_tree(table.assign(y=rng.choice(["a", "b"], 500)), prune="none").n_leaves <= 500
+
+
 def test_dates_and_booleans():
     days = [datetime.date(2024, 1, day) for day in (1, 2, 5, 9)] * 2
     table = pd.DataFrame({"day": days, "vip": [True] * 4 + [False] * 4, "y": [2, 2, 5, 5, 2, 2, 2, 2]})

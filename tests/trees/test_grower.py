@@ -84,7 +84,7 @@ def test_binned_and_exact_growth_agree_while_the_values_fit():
 
 
 def test_a_tree_or_a_histogram_past_the_limit_is_refused(monkeypatch):
-    data = dataset(random_table(4, 3000, gaps=0.3))
+    data = dataset(random_table(4, 3000))
     monkeypatch.setattr(growing, "MOST_CELLS", 5000)
     with pytest.raises(RulegenError, match="--max-depth"):
         grown(data)

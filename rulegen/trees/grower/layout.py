@@ -74,6 +74,7 @@ class Settings(NamedTuple):
     min_impurity: float = 0.0
     min_gain: float = 0.0
     gain_filter: bool = False
+    min_side: float = 0.0  # as `min_leaf`, for binary tests alone
 
 
 class Nodes(NamedTuple):

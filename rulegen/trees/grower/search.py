@@ -86,25 +86,25 @@ def search_column(
             rule_out_between_breakpoints(classic, best.split.column, histogram.codes[:n_present], start, stop, scan)
         if classic is not None and len(classic.log.tests):
             _log_attempt(histogram, scan, attempt, settings, best.split, classic.log)
-        position = _pick(scan, attempt, settings.min_leaf, best.split.gain)
+        position = _pick(scan, attempt, settings, best.split.gain)
         if position >= 0:
             _describe(histogram, scan, attempt, position, settings.criterion, best)
 
 
 @step
-def _pick(scan: Scan, attempt: Attempt, min_leaf: float, gain: float) -> int:
+def _pick(scan: Scan, attempt: Attempt, settings: Settings, gain: float) -> int:
     """The first of the best candidates, or -1 if none beats the given gain."""
     margin = attempt.visit.tie * attempt.visit.weight
     chosen, to_beat = -1, attempt.known.purity + gain * attempt.visit.weight + margin
     for position in range(uint32(attempt.start), uint32(attempt.stop)):
-        if (scan.purities[position] > to_beat) & _is_allowed(scan.left_weights[position], attempt.known, min_leaf):
+        if (scan.purities[position] > to_beat) & _is_allowed(scan.left_weights[position], attempt.known, settings):
             chosen, to_beat = int64(position), scan.purities[position] + margin
     return chosen
 
 
 @step
-def _is_allowed(left_weight: float, known: Known, min_leaf: float) -> bool:
-    return min(left_weight, known.weight - left_weight) >= min_leaf - TIE
+def _is_allowed(left_weight: float, known: Known, settings: Settings) -> bool:
+    return min(left_weight, known.weight - left_weight) >= max(settings.min_leaf, settings.min_side) - TIE
 
 
 @step
@@ -114,9 +114,7 @@ def _log_attempt(
     # The missing rows alone on the left would repeat the known ones alone on the left.
     start = max(attempt.start, int(attempt.kind == THRESHOLD and split.has_gaps))
     for position in range(start, attempt.stop):
-        if scan.purities[position] > -np.inf and _is_allowed(
-            scan.left_weights[position], attempt.known, settings.min_leaf
-        ):
+        if scan.purities[position] > -np.inf and _is_allowed(scan.left_weights[position], attempt.known, settings):
             at = log_candidate(log, split)
             _describe(histogram, scan, attempt, position, settings.criterion, Test(log.tests[at], log.members[at]))
 
