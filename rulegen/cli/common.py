@@ -20,6 +20,7 @@ Data = Annotated[str, _DATA]
 OptionalData = Annotated[str | None, _DATA]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of standard output.")]
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite the rule file even if it has been edited.")]
 Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")]
 Task = Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: judged by the target.")]
@@ -59,8 +60,15 @@ def show(result: Result, as_json: bool, output: Path | None = None) -> None:
 
 
 def protect(output: Path | None, *inputs: Path | str | None) -> None:
+    """For a result that is not rules: refuses to write it over an input, or over any rule file."""
+    protect_inputs(output, *inputs)
+    if output and output.suffix.lower() == ".rules" and output.is_file():
+        raise RulegenError(f"the output would overwrite the rule file {output}", help="give -o another file name")
+
+
+def protect_inputs(output: Path | None, *inputs: Path | str | None) -> None:
     """Refuses to write a result over a file that it is made from."""
     for given in inputs:
-        path = re.sub(r"^(sqlite|duckdb):///", "", str(given or ""))
+        path = "/dev/stdin" if given == "-" else re.sub(r"^(sqlite|duckdb):///", "", str(given or ""))
         if output and path and output.is_file() and os.path.isfile(path) and output.samefile(path):  # noqa: PTH113 (never raises)
-            raise RulegenError(f"the output would overwrite {path}", help="give -o another file name")
+            raise RulegenError(f"the output would overwrite its input {output}", help="give -o another file name")

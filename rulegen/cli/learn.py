@@ -10,7 +10,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put, show
+from rulegen.cli.common import (
+    Data,
+    Force,
+    Ignore,
+    Json,
+    Output,
+    Pruning,
+    Target,
+    Task,
+    Weights,
+    note,
+    protect,
+    protect_inputs,
+    put,
+    show,
+)
 from rulegen.induction.options import LearnOptions
 from rulegen.layout import counted, strict_json
 from rulegen.sql.options import DatabaseOptions
@@ -31,7 +46,7 @@ def command(
     growing: TreeOptions,
     target: Target = None,
     output: Output = None,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite the file even if it has been edited.")] = False,
+    force: Force = False,
     task: Task = None,
     ignore: Ignore = None,
     weights: Weights = None,
@@ -55,11 +70,11 @@ def command(
 
     def write(text: str) -> None:
         if output and not force:
-            check_replaceable(output)
+            check_replaceable(output, "`--start-from` carries over the rules that are marked `keep`")
         if text:
             put(text, output)
 
-    protect(output, data, pruning, learning.costs)
+    (protect if curve else protect_inputs)(output, data, pruning, learning.costs)
     write("")  # refuse before the work as well as after it, when someone may have saved an edit
     options = vars(learning) | vars(reading) | vars(database) | vars(growing)
     named: dict[str, Any] = {"task": task, "ignore": ignore or (), "weights": weights, "pruning": pruning}
@@ -85,7 +100,11 @@ def command(
     if held_out:
         note(str(estimate or "too few rows for a held-out accuracy"))
     if as_json:
-        summary = {"n_rules": len(rules.rules), "n_conditions": rules.n_conditions, "held_out": estimate}
+        summary: dict[str, object] = {
+            "n_rules": len(rules.rules),
+            "n_conditions": rules.n_conditions,
+            "held_out": estimate,
+        }
         summary |= {"notes": lesson.notes(rules), "trace": learned.trace and learned.trace.to_dict()}
         put(json.dumps(strict_json(summary | {"text": to_text(rules)}), indent=2, ensure_ascii=False))
     return None

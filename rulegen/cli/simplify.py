@@ -8,7 +8,7 @@ import typer
 
 import rulegen
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, note, protect, put
+from rulegen.cli.common import Data, Force, Json, Output, RulesFile, Weights, note, protect_inputs, put
 from rulegen.cli.evaluate import Costs
 from rulegen.tables.options import ReadOptions
 
@@ -24,6 +24,7 @@ def command(
     costs: Costs = None,
     as_json: Json = False,
     output: Output = None,
+    force: Force = False,
 ) -> None:
     """Drop the conditions and rules that a table does not need, and say why.
 
@@ -31,14 +32,17 @@ def command(
     """
     from rulegen.evaluation.updating import write_back
     from rulegen.induction.simplify import Simplification
+    from rulegen.workflows.overwriting import check_replaceable
 
-    protect(output, data, *costs or ())
+    protect_inputs(output, data, *costs or ())
     model = rulegen.load(file)
     simpler = model.simplify(data, tolerance=tolerance, weights=weights, costs=costs, **dataclasses.asdict(reading))
     trace = cast(Simplification, simpler.trace)
     if output and output.is_file() and output.samefile(file):
         write_back(simpler.rules)
     elif output:
+        if not force:
+            check_replaceable(output)
         simpler.save(output)
     elif not as_json:
         put_rules(str(simpler))

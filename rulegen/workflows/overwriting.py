@@ -1,4 +1,4 @@
-"""Keeps `learn` from overwriting a person's work."""
+"""Keeps the commands that write rules from overwriting a person's work."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from rulegen.language.fingerprints import is_unedited
 from rulegen.language.parser import MOST_BYTES
 
 
-def check_replaceable(path: Path) -> None:
+def check_replaceable(path: Path, *tips: str) -> None:
     """Only an absent or empty file, or one that is exactly as `learn` wrote it, can be lost without harm."""
     if not (path.is_file() and path.stat().st_size):
         return
@@ -17,5 +17,5 @@ def check_replaceable(path: Path) -> None:
             return
     except RulegenError:
         pass  # then it is certainly not ours
-    advice = "write to another file, or add `--force`; `--start-from` carries over the rules that are marked `keep`"
+    advice = "; ".join(["write to another file, or add `--force`", *tips])
     raise RulegenError(f"{path} has been edited or written by hand, and would be overwritten", help=advice)

@@ -1,0 +1,51 @@
+"""What holds for every command."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+RULES = 'format 1\ninput x: number\ntarget y: category\nrule low: if x < 2 then "a"\ndefault "b"\n'
+TABLE = "x,y\n" + "1,a\n2,b\n" * 6
+
+
+@pytest.fixture(autouse=True)
+def files(cli):
+    Path("t.csv").write_text(TABLE)
+    Path("a.rules").write_text(RULES)
+    Path("mine.rules").write_text(RULES + "# mine\n")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "learn t.csv",
+        "learn t.csv --curve --force",
+        "predict a.rules t.csv",
+        "evaluate a.rules t.csv",
+        "emit a.rules --to python",
+        "verify a.rules --to python",
+        "simplify a.rules t.csv",
+        "report a.rules t.csv",
+        "tree t.csv",
+        "compare t.csv",
+    ],
+)
+def test_no_result_replaces_a_hand_written_rule_file(cli, command):
+    run = cli(*command.split(), "-o", "mine.rules")
+    assert (run.code, Path("mine.rules").read_text()) == (2, RULES + "# mine\n")
+    assert "overwrit" in run.err
+
+
+def test_simplify_replaces_another_file_when_forced(cli):
+    assert cli("simplify", "a.rules", "t.csv", "-o", "mine.rules", "--force").code == 0
+    assert "# mine" not in Path("mine.rules").read_text()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="standard input has no path there")
+def test_a_table_on_standard_input_is_not_overwritten():
+    with Path("t.csv").open() as table:
+        command = [sys.executable, "-m", "rulegen", "predict", "a.rules", "-", "-o", "t.csv"]
+        assert subprocess.run(command, stdin=table, capture_output=True, check=False).returncode == 2
+    assert Path("t.csv").read_text() == TABLE
