@@ -125,7 +125,8 @@ class Cells:
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
             values, valid = numbers.spelled_numbers(texts, mark)
-            if arrays.has_bytes(texts, b"%") and arrays.has_bytes(texts.filter(valid), b"%"):
+            is_all_numbers = np.count_nonzero(valid) + texts.null_count == len(texts)  # or it may be taken as text
+            if is_all_numbers and arrays.has_bytes(texts, b"%"):
                 self.spellings.has_percentages = True
         return values, arrays.mask(texts.is_valid()) & ~valid
 

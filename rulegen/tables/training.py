@@ -1,6 +1,6 @@
 """Types a table for learning, and says what it decided."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ def training_data(
     """
     if task is not None and task not in TASKS:
         raise RulegenError(f"`task` cannot be `{task}`", help=did_you_mean(task, TASKS))
+    if isinstance(target, Sized) and not isinstance(target, str):
+        raise RulegenError("the target must be the name of one column", help="add the labels to the table as a column")
     opened = Opened(source, options)
     reader = opened.reader
     row_weights = Weights(opened, weights)

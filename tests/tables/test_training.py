@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rulegen.errors import RulegenError
 from rulegen.language.ruleset import Input
+from rulegen.tables.training import training_data
 from tests.tables.helpers import cells, column_of, contents, noted, refusal, typed
 
 RANDOM = np.random.default_rng(0)
@@ -262,3 +264,13 @@ def test_look_alike_values_are_pointed_out():
 def test_full_width_digits_are_digits_but_superscripts_are_not():
     assert cells(column_of(["１２．５", "３"])) == [12.5, 3]
     assert '"10²"' in refusal(column_of, ["１", 2, 3, 4, "10²"])
+
+
+def test_a_percentage_among_words_is_not_reported_as_a_fraction():
+    assert not any("fractions" in note for note in typed("c,y\n50%,a\nhalf,b\nall,a\n").table.notes)
+    assert any("fractions" in note for note in typed("c,y\n50%,a\nNA,b\n7%,a\n").table.notes)
+
+
+def test_labels_in_the_place_of_the_target_name_are_refused_plainly():
+    with pytest.raises(RulegenError, match="name of one column"):
+        training_data({"x": [1, 2]}, pd.Series(["a", "b"]))
