@@ -29,8 +29,8 @@ class Embedding(BaseModel):
     def verify(
         self,
         data: Source = None,
-        *,
         to: str | None = None,
+        *,
         url: Any = None,
         deployed: FilePath | None = None,
         **options: Any,

@@ -115,7 +115,7 @@ def test_code_that_does_not_run_is_a_finding(churn, tmp_path, to, code, cause):
 
 def test_a_rule_that_cannot_fire_is_named():
     model = rulegen.parse("format 1 input x: number target y: category rule never: if x > 5 and x < 2 then 1 default 0")
-    assert model.verify(to="python").unreached == ("never",)
+    assert model.verify(None, "python").unreached == ("never",)
 
 
 def test_the_command_reports_rows_and_exits_with_one(cli, churn, tmp_path):
