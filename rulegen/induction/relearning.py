@@ -26,6 +26,10 @@ class Start:
         return dataclasses.replace(self.file, rules=tuple(rule for rule in self.file.rules if rule.keep))
 
     @property
+    def task(self) -> str:
+        return "regression" if self.file.is_regression else "classification"
+
+    @property
     def declared(self) -> list[Input]:
         """The columns that keep the types which the file gives them."""
         program = Program(self.file)

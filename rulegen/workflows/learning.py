@@ -60,7 +60,7 @@ def prepare(
 ) -> Lesson:
     reject_unknown(options, LearnOptions, TreeOptions, ReadOptions, DatabaseOptions)
     learning, growing, reading = pick(LearnOptions, options), pick(TreeOptions, options), pick(ReadOptions, options)
-    start = _start(start_from, target)
+    start = _start(start_from, target, task)
     if (database := pick(DatabaseOptions, options)).apply_to(data):
         from rulegen.workflows.in_database import fetched
 
@@ -68,7 +68,7 @@ def prepare(
     dataset = training_data(
         data,
         start.file.target.name if start else target,
-        task=task,
+        task=start.task if start else task,
         ignore=[ignore] if isinstance(ignore, str) else ignore or (),
         weights=weights,
         declared=start.declared if start else (),
@@ -80,7 +80,7 @@ def prepare(
     return Lesson(dataset, learning, growing, start, pruning)
 
 
-def _start(given: FilePath | RuleSet | None, target: str | None) -> Start | None:
+def _start(given: FilePath | RuleSet | None, target: str | None, task: str | None) -> Start | None:
     if given is None:
         return None
     if not isinstance(given, RuleSet | str | os.PathLike):
@@ -90,7 +90,10 @@ def _start(given: FilePath | RuleSet | None, target: str | None) -> Start | None
         raise RulegenError(
             f"the rules to start from predict `{rules.target.name}`, not `{target}`", rules.place(rules.target)
         )
-    return Start(rules)
+    start = Start(rules)
+    if task not in (None, start.task):
+        raise RulegenError(f"the rules to start from are for {start.task}, not {task}", rules.place(rules.target))
+    return start
 
 
 def _never_predicted(rules: RuleSet, options: LearnOptions) -> list[str]:
