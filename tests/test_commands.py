@@ -1,5 +1,6 @@
 """What holds for every command."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -49,3 +50,28 @@ def test_a_table_on_standard_input_is_not_overwritten():
         command = [sys.executable, "-m", "rulegen", "predict", "a.rules", "-", "-o", "t.csv"]
         assert subprocess.run(command, stdin=table, capture_output=True, check=False).returncode == 2
     assert Path("t.csv").read_text() == TABLE
+
+
+@pytest.mark.parametrize(
+    "command", ["tree t.csv -o a.png", "report a.rules t.csv -o a.PDF", "predict a.rules t.csv -o a.xlsx"]
+)
+def test_text_is_not_written_under_the_name_of_another_format(cli, command):
+    run = cli(*command.split())
+    assert (run.code, Path(command.split()[-1]).exists()) == (2, False)
+    assert "does not write" in run.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("learn --algorithm c", ["c45", "cart"]), ("compare --prune r", ["rep"]), ("emit --to s", ["sqlite", "spark"])],
+)
+def test_the_shell_completes_the_values_of_options(typed, offered):
+    asking = {"_RULEGEN_COMPLETE": "complete_bash", "COMP_WORDS": f"rulegen {typed}", "COMP_CWORD": "3"}
+    run = subprocess.run([sys.executable, "-m", "rulegen"], env=os.environ | asking, capture_output=True, check=True)
+    assert run.stdout.decode().split() == offered
+
+
+def test_a_task_that_contradicts_the_file_to_start_from_is_refused(cli):
+    run = cli("learn", "t.csv", "--start-from", "a.rules", "--task", "regression")
+    assert (run.code, "for classification, not regression" in run.err) == (2, True)
+    assert cli("learn", "t.csv", "--start-from", "a.rules", "--task", "classification").code == 0

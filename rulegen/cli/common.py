@@ -30,6 +30,7 @@ Pruning = Annotated[str | None, typer.Option(metavar="DATA", help="Held-out rows
 FINDINGS = 1  # the exit status when a check finds something
 BAD_INPUT = 2
 
+_NEVER_WRITTEN = (".pdf", ".png", ".jpg", ".jpeg", ".docx", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -60,8 +61,11 @@ def show(result: Result, as_json: bool, output: Path | None = None) -> None:
 
 
 def protect(output: Path | None, *inputs: Path | str | None) -> None:
-    """For a result that is not rules: refuses to write it over an input, or over any rule file."""
+    """For a result that is not rules: refuses to write it over an input or any rule file, or under a false name."""
     protect_inputs(output, *inputs)
+    if output and output.suffix.lower() in _NEVER_WRITTEN:
+        advice = "the result is text: CSV from `predict`, HTML from `report`, or SVG from `tree`"
+        raise RulegenError(f"rulegen does not write {output.suffix} files", help=advice)
     if output and output.suffix.lower() == ".rules" and output.is_file():
         raise RulegenError(f"the output would overwrite the rule file {output}", help="give -o another file name")
 

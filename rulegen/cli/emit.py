@@ -8,7 +8,8 @@ import typer
 from rulegen.cli.common import Output, RulesFile, protect, put
 from rulegen.emitters.options import TARGETS, EmitOptions
 
-To = Annotated[str | None, typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.")]
+_TO = typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.", autocompletion=lambda: TARGETS)
+To = Annotated[str | None, _TO]
 
 
 def command(

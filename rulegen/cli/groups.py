@@ -51,6 +51,12 @@ def _parameter(group: type, field: dataclasses.Field[Any]) -> inspect.Parameter:
     flag = field.name.replace("_", "-")
     names = f"--{flag}/--no-{flag}" if kind is bool and default is not False else f"--{flag}"
     panel = inspect.cleandoc(group.__doc__ or "").partition("\n")[0].rstrip(".")
-    details = typer.Option(names, help=field.metadata["help"], metavar=metavar or None, rich_help_panel=panel)
+    details = typer.Option(
+        names,
+        help=field.metadata["help"],
+        metavar=metavar or None,
+        rich_help_panel=panel,
+        autocompletion=(lambda: metavar.split("|")) if "|" in metavar else None,
+    )
     annotation = Annotated[kind | None, details]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

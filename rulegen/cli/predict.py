@@ -11,7 +11,7 @@ from rulegen.errors import RulegenError
 from rulegen.files import replacing
 from rulegen.tables.options import ReadOptions
 
-_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".gz", ".zip", ".rules")
+_NOT_CSV = (".json", ".jsonl", ".rules")
 
 
 def command(

@@ -81,4 +81,4 @@ def test_a_late_error_leaves_the_old_output_whole(predict, small_blocks):
 def test_the_output_is_neither_an_input_nor_misnamed(predict, cli):
     Path("t.csv").write_text("x,c\n1,u\n")
     assert "overwrite" in cli("predict", "m.rules", "t.csv", "-o", "t.csv").err
-    assert "as CSV" in cli("predict", "m.rules", "t.csv", "-o", "t.xlsx").err
+    assert "as CSV" in cli("predict", "m.rules", "t.csv", "-o", "t.json").err
