@@ -75,3 +75,8 @@ def test_a_task_that_contradicts_the_file_to_start_from_is_refused(cli):
     run = cli("learn", "t.csv", "--start-from", "a.rules", "--task", "regression")
     assert (run.code, "for classification, not regression" in run.err) == (2, True)
     assert cli("learn", "t.csv", "--start-from", "a.rules", "--task", "classification").code == 0
+
+
+def test_every_repeat_of_costs_reaches_the_learned_file(cli):
+    text = cli("learn", "t.csv", "--costs", "a:b=2", "--costs", "b:a=3").out
+    assert 'cost "a" as "b": 2\ncost "b" as "a": 3\n' in text

@@ -22,6 +22,8 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to th
 Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite the rule file even if it has been edited.")]
 Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of row weights.")]
+_COSTS_HELP = "The price of a mistake, such as yes:no=5, or a CSV matrix. Repeatable. Replaces a file's costs."
+Costs = Annotated[list[str] | None, typer.Option(metavar="ACTUAL:PREDICTED=COST", help=_COSTS_HELP)]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")]
 Task = Annotated[str | None, typer.Option(metavar="classification|regression", help="Default: judged by the target.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]

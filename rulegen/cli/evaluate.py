@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import FINDINGS, Data, Json, Output, RulesFile, Weights, note, protect, put, show
+from rulegen.cli.common import FINDINGS, Costs, Data, Json, Output, RulesFile, Weights, note, protect, put, show
 from rulegen.errors import RulegenError
 from rulegen.sql.options import URL, DatabaseOptions
 from rulegen.tables.options import ReadOptions
@@ -23,8 +23,6 @@ from rulegen.tables.options import ReadOptions
 if TYPE_CHECKING:
     from rulegen.evaluation.metrics import Evaluation
 
-_COSTS_HELP = "The price of a mistake, such as yes:no=5, or a CSV matrix. Repeatable. Replaces the file's costs."
-Costs = Annotated[list[str] | None, typer.Option(metavar="ACTUAL:PREDICTED=COST", help=_COSTS_HELP)]
 _FAIL_UNDER = typer.Option(metavar="SCORE", help="Exit with 1 if the accuracy, or R², is below this: 0.9 or 90%.")
 
 

@@ -11,6 +11,7 @@ import typer
 
 from rulegen.cli.colour import put_rules
 from rulegen.cli.common import (
+    Costs,
     Data,
     Force,
     Ignore,
@@ -50,6 +51,7 @@ def command(
     task: Task = None,
     ignore: Ignore = None,
     weights: Weights = None,
+    costs: Costs = None,
     start_from: Annotated[
         Path | None,
         typer.Option(metavar="FILE.rules", help="Keep this file's `keep` rules on top, and learn the rest."),
@@ -74,7 +76,7 @@ def command(
         if text:
             put(text, output)
 
-    (protect if curve else protect_inputs)(output, data, pruning, learning.costs)
+    (protect if curve else protect_inputs)(output, data, pruning, *costs or ())
     write("")  # refuse before the work as well as after it, when someone may have saved an edit
     options = vars(learning) | vars(reading) | vars(database) | vars(growing)
     named: dict[str, Any] = {"task": task, "ignore": ignore or (), "weights": weights, "pruning": pruning}

@@ -8,8 +8,7 @@ import typer
 
 import rulegen
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import Data, Force, Json, Output, RulesFile, Weights, note, protect_inputs, put
-from rulegen.cli.evaluate import Costs
+from rulegen.cli.common import Costs, Data, Force, Json, Output, RulesFile, Weights, note, protect_inputs, put
 from rulegen.tables.options import ReadOptions
 
 

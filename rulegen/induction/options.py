@@ -16,6 +16,6 @@ class LearnOptions(Group):
     max_rules: int | None = option(None, "The most rules, apart from the default.", low=0)
     max_conditions: int | None = option(None, "The most conditions in one rule.", low=1)
     balanced: bool = option(False, "Give every class the same total weight.")
-    costs: str | Any = option(None, "What mistakes cost: ACTUAL:PREDICTED=COST,... or a CSV matrix.", metavar="COSTS")
+    costs: Any = option(None, "What mistakes cost, in any form that `stated_costs` takes.")
     level: float | None = option(None, "postprune: the level of the independence test. Default: 0.05.", low=0, high=1)
     trace: bool = option(False, "postprune: show each condition and rule that is dropped, and why.")

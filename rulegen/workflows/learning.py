@@ -21,6 +21,7 @@ from rulegen.tables.columns import Dataset
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import labelled
 from rulegen.tables.training import training_data
+from rulegen.tables.values import text_of
 from rulegen.trees.options import TreeOptions
 
 _MOST_NAMED = 8
@@ -100,7 +101,7 @@ def _never_predicted(rules: RuleSet, options: LearnOptions) -> list[str]:
     concluded = {decider.outcome for decider in rules.deciders}
     counts = (decider.counts.weights for decider in rules.deciders if isinstance(decider.counts, ClassCounts))
     present = {label for weights in counts for label, weight in weights if weight}
-    absent = [f"`{label}`" for label in rules.classes if label in present - concluded]
+    absent = [f"`{text_of(label)}`" for label in rules.classes if label in present - concluded]
     if not absent:
         return []
     named = ", ".join(absent[:_MOST_NAMED]) + (
