@@ -54,7 +54,7 @@ def test_commands_without_data_import_nothing_heavy(arguments):
 def test_scoring_does_not_import_numba(penguins):
     done = run("-X", "importtime", "-m", "rulegen", "evaluate", RULES, penguins)
     assert "accuracy" in done.stdout
-    assert "numba" not in done.stderr
+    assert "numba" not in done.stderr.split()  # some modules of pandas have it in their names
 
 
 def test_a_closed_pipe_ends_quietly():
