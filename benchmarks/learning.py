@@ -130,10 +130,8 @@ def main():
     print_table(results)
     print(f"\nmean score {by_seed.mean():.2f} (by seed: {by_seed.round(2)}), peer {results['peer score'].mean():.2f}")
     print(f"size ratio {geometric_mean(results['size ratio']):.3f}, worst difference {results['difference'].min():.2f}")
-    for name, part in results.groupby(np.where(results["rows"] >= LARGE, "large", "small")):
-        print(
-            f"time ratio on {name} tables {geometric_mean(part['time ratio']):.2f}, worst {part['time ratio'].max():.2f}"
-        )
+    for name, part in results["time ratio"].groupby(np.where(results["rows"] >= LARGE, "large", "small")):
+        print(f"time ratio on {name} tables {geometric_mean(part):.2f}, worst {part.max():.2f}")
     if given.plot:
         plot(results, given.plot)
 

@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--rscript")
     given = parser.parse_args()
     print(
-        "| learner | rows | accuracy | conditions | seconds | table and peak working memory |\n|---|--:|--:|--:|--:|--:|"
+        "| learner | rows | accuracy | conditions | seconds | peak memory, with the table |\n|---|--:|--:|--:|--:|--:|"
     )
     n_rows = measure(given.train, fresh := read(given.fresh))
     if given.longer:

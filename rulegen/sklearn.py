@@ -43,7 +43,7 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         if target.dtype.kind == "O" and _would_change(target.unique().tolist()):
             # To scikit-learn, every spelling is a class of its own.
             options["types"] = (*ReadOptions(types=options.get("types", ())).types, f"{name}=exact")
-        self.model_ = rulegen.learn(table, name, task=task, weights=weights, seed=seed, **options)
+        self.model_ = rulegen.learn(table, name, task=task, weights=weights, **{"seed": seed} | options)
 
     def _table(self, X: Any, *, reset: bool = False) -> pd.DataFrame:
         """A frame keeps its columns' own types. An array's columns are named x0, x1 and so on."""
@@ -96,13 +96,15 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         table, labels = self._table(X, reset=True), self._target(y)
         check_classification_targets(labels)
         self.classes_, positions = np.unique(labels, return_inverse=True)
+        if not all(str(label).strip() for label in self.classes_):
+            raise rulegen.RulegenError("a class is blank, which means missing", help="name it, or drop those rows")
         target = pd.Series(np.array(self._labels(), object)[positions], name=getattr(y, "name", None)).infer_objects()
         self._learn(table, target, "classification", sample_weight)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         table = self._table(X)
-        return self.classes_[self._positions(self.model_.predict(table))]  # type: ignore[no-any-return]
+        return self.classes_[self._positions(self.model_.predict(table))]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         table = self._table(X)

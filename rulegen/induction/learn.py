@@ -20,6 +20,7 @@ from rulegen.induction.stakes import Stakes, cost_lines, stakes_of
 from rulegen.induction.trace import Trace
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, Rule, RuleSet
+from rulegen.layout import counted
 from rulegen.tables.columns import Dataset
 from rulegen.trees.options import TreeOptions
 from rulegen.trees.plan import flag
@@ -42,7 +43,7 @@ def learn_rules(
     start: Start | None = None,
     pruning: Dataset | None = None,
 ) -> Learned:
-    method = _method(options, growing, pruning is not None)
+    method = _checked_method(options, growing, pruning is not None)
     target = dataset.target
     costs = stated_costs(options.costs, target.input, target.levels)
     if start and not (costs or options.balanced):
@@ -63,9 +64,13 @@ def learn_rules(
     return Learned(dataclasses.replace(rules, costs=costs), learned.trace)
 
 
-def _method(options: LearnOptions, growing: TreeOptions, has_pruning_set: bool) -> Method:
+def method_of(options: LearnOptions, growing: TreeOptions) -> Method:
+    return options.method or ("postprune" if growing.algorithm or growing.prune else "select")
+
+
+def _checked_method(options: LearnOptions, growing: TreeOptions, has_pruning_set: bool) -> Method:
     """The method in force. An option that it cannot honour is an error."""
-    method = options.method or ("postprune" if growing.algorithm or growing.prune else "select")
+    method = method_of(options, growing)
     if method == "select":
         given = [*growing.given(), *options.given(), *["pruning"] * has_pruning_set]
         foreign = [name for name in given if name not in _SELECT_TAKES]
@@ -82,7 +87,9 @@ def _limits(options: LearnOptions, growing: TreeOptions, n_kept: int) -> Limits:
     """A path of `max_depth` tests makes a rule of as many conditions, so it is one more limit on those."""
     n_rules = MOST_RULES if options.max_rules is None else min(MOST_RULES, options.max_rules - n_kept)
     if n_rules < 0:
-        raise RulegenError(f"the file keeps {n_kept} rules, which is more than `--max-rules {options.max_rules}`")
+        raise RulegenError(
+            f"the file keeps {counted(n_kept, 'rule')}, which is more than `--max-rules {options.max_rules}`"
+        )
     n_tests = min(limit for limit in (options.max_conditions, growing.max_depth, LONGEST) if limit is not None)
     return Limits(n_rules if n_tests else 0, n_tests)
 

@@ -13,6 +13,7 @@ from rulegen.engine.run import decide, outcomes
 from rulegen.errors import RulegenError
 from rulegen.evaluation.resampling import Splits, holdout, k_fold, strata_of
 from rulegen.evaluation.statistics import effective_rows, wilson
+from rulegen.induction.learn import method_of
 from rulegen.language.program import Program
 from rulegen.layout import figure, percent, strict_json, table
 from rulegen.tables.columns import Dataset
@@ -99,6 +100,10 @@ def curve(lesson: Lesson) -> Curve:
     """The best list for each of a series of budgets, up to the size that the lesson reaches by itself."""
     if lesson.dataset.n_rows < _FEWEST_ROWS:
         raise RulegenError(f"a curve needs at least {_FEWEST_ROWS} rows, to hold some out")
+    if method_of(lesson.options, lesson.growing) != "select":
+        raise RulegenError(
+            "a curve needs the default method", help="`rulegen compare` measures the single-tree methods"
+        )
     splits = _splits(lesson)
 
     def point(budget: int | None) -> tuple[HeldOut, Point]:
@@ -122,7 +127,7 @@ def _splits(lesson: Lesson) -> Splits:
 def _estimate(lesson: Lesson, splits: Splits) -> tuple[HeldOut, float, float]:
     """The result, and the mean numbers of rules and conditions."""
     dataset, tested, answers, sizes = lesson.dataset, [], [], []
-    position = {label: at for at, label in enumerate(dataset.target.levels)}
+    position: dict[object, int] = {label: at for at, label in enumerate(dataset.target.levels)}
     for train, test in splits:
         rules = lesson.learn_from(dataset.take(train)).rules
         given = (

@@ -183,7 +183,8 @@ def test_a_class_has_one_spelling_and_keeps_its_type():
 def test_conditions_are_counted_with_let_facts_expanded():
     rules = parse(
         HEAD + "let grown = 18 <= age < 65 let twice = age * 2\n"
-        'rule a: if grown and (twice > 3 or age is missing) and not vip and tier in {"basic", "VIP"} then "yes" default "no"'
+        'rule a: if grown and (twice > 3 or age is missing) and not vip and tier in {"basic", "VIP"}'
+        ' then "yes" default "no"'
     )
     assert rules.n_conditions == 6
 

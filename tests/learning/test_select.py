@@ -168,11 +168,10 @@ def test_limits_hold_on_random_tables_and_the_file_reloads(seed):
 
 def test_a_budget_gets_its_own_best_list_not_the_start_of_a_longer_one():
     table = planted(4000, noise=0).query("plan == 'a'")
+    head = "format 1 input age: number input rate: number target y: category"
     assert errors(rulegen.learn(table, max_rules=1), table) <= min(
         errors(
-            rulegen.parse(
-                f'format 1 input age: number input rate: number target y: category rule a: if {test} then "yes" default "no"'
-            ),
+            rulegen.parse(f'{head} rule a: if {test} then "yes" default "no"'),
             table,
         )
         for test in ("age <= 30", "rate > 0.7 and age > 50")

@@ -22,15 +22,15 @@ from rulegen.trees.grower.layout import Nodes
 
 _MOST_JUDGED = 40_000  # with more rows than this, their own targets know more than trees of a small sample
 _PILOTS = 2  # trees that are grown first, to gauge the noise
-_PROPOSERS = 8
-_TREES = 24
-_TREES_SMALL = 40
-_REGRESSION_LEAF = 3
+_PROPOSERS = 6
+_TREES = 28
+_TREES_WITH_BLENDS = 40  # a small table has the time, and its blends have nothing but the votes
+_REGRESSION_LEAF = 3  # rows
 
 _BLENDS_PER_ROW = 4
 _ROWS_WITH_BLENDS = 4000  # real and blended rows together
-_NEAR = 5
-_NEAR_SHARE = 0.5
+_NEAR = 5  # places along the leaves of a tree
+_NEAR_SHARE = 0.35  # of the blends
 _VOTE = 2.0**20  # votes are whole multiples of its inverse, so that their sum is the same in any order
 
 
@@ -61,7 +61,7 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
     grower = dataclasses.replace(grower, leaf=leaf)
     blends = _blend(goal.groups, pilots[0][0], encoding.codes, rng)
     codes = np.hstack([encoding.codes, np.take_along_axis(encoding.codes, blends.donors, axis=1)])
-    n_trees = _TREES_SMALL if len(blends.parents) >= n_rows else _TREES
+    n_trees = _TREES_WITH_BLENDS if len(blends.parents) else _TREES
 
     def vote(numbers: range) -> tuple[Floats, Floats, dict[int, Tree]]:
         sums, voters, trees = np.zeros((codes.shape[1], goal.truth.shape[1])), np.zeros(codes.shape[1]), {}
@@ -75,7 +75,7 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
 
     n_jobs = min(thread_count(), n_trees)
     results = parallel_map(vote, [range(start, n_trees, n_jobs) for start in range(n_jobs)])
-    sums, voters = (sum(result[part] for result in results) for part in (0, 1))
+    sums, voters = np.sum([result[0] for result in results], axis=0), np.sum([result[1] for result in results], axis=0)
     judged = np.flatnonzero(voters)
     beliefs = np.vstack([goal.truth, goal.truth[blends.parents]])
     votes = sums[judged] / (_VOTE * voters[judged, None])
@@ -95,7 +95,7 @@ def _blend(groups: Ints, tree: Nodes, codes: Codes, rng: np.random.Generator) ->
     """A row's mate is from anywhere in its class, or is one of its neighbours along the leaves of the tree."""
     n_columns, n_rows = codes.shape
     count = int(np.clip(_ROWS_WITH_BLENDS - n_rows, 0, _BLENDS_PER_ROW * n_rows))
-    count *= count >= n_rows
+    count = count if count >= n_rows else 0  # fewer would favour the rows that happened to get one
     order = np.lexsort((tree.records["start"][route(tree, codes)], groups)) if count else np.empty(0, np.int64)
     at = np.arange(count) % n_rows
     sizes = np.bincount(groups)

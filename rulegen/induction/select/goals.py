@@ -15,9 +15,11 @@ from rulegen.trees.encoding import Floats
 
 MOST_AMOUNTS = 48  # that regression rules choose from during the search; the final ones are exact means
 
+# These were set by cross-validation on public tables, where accuracy is flat for a wide range around them.
 _SHARPNESS = 3
-_FLOOR, _SCALE, _POWER, _LAM = 0.3, 30, 0.4, 0.6
-_REG = 5.0
+_LEAST_GAIN, _GAIN_PER_ROOT = 0.17, 0.065
+_HOPELESS = 8  # a power: where the trees do no better than a constant, the price doubles
+_GAIN_IN_VARIANCES = 4.0
 
 
 class Classes:
@@ -33,6 +35,9 @@ class Classes:
         self.stakes = self.weights * self._tilt[labels] / scale
         self.least_stake = float(self.stakes.min())
         self.truth = np.eye(self.n_classes)[labels]
+        shares = np.bincount(labels, self.weights, self.n_classes) / len(labels)
+        self._baseline = float((shares @ self._matrix).min() - shares @ self._matrix.min(axis=1))
+        self._n_borders = max(1, int(np.count_nonzero(shares)) - 1) ** 2
 
     def beliefs(self, node_values: Floats) -> Floats:
         """The trees are grown with the stakes as weights, which must not count twice."""
@@ -49,7 +54,7 @@ class Classes:
 
     def losses(self, beliefs: Floats) -> Floats:
         """For each outcome and row."""
-        return self._matrix.T @ beliefs.T
+        return np.matmul(self._matrix.T, beliefs.T, dtype=np.float64)  # type: ignore[no-any-return]
 
     def error(self, beliefs: Floats, rows: NDArray[Any]) -> Floats:
         """The loss of each of the rows if it is decided by its belief."""
@@ -60,10 +65,19 @@ class Classes:
         """For each outcome, the rows that it is right for."""
         return beliefs.argmax(axis=1) == np.arange(self.n_outcomes)[:, None]  # type: ignore[no-any-return]
 
+    def standard_error(self, error: float, n_rows: float) -> float:
+        """Of the total loss."""
+        return math.sqrt(error * n_rows)
+
     def chance_gain(self, error: float, n_rows: float) -> float:
-        """What the best condition gains from noise alone, in rows. It grows with the errors between two classes."""
-        n_present = max(2, np.count_nonzero(np.bincount(self.targets)))
-        return _LAM * (_FLOOR + math.pow(error * n_rows / (_SCALE * (n_present - 1) ** 2), _POWER))
+        """What the best condition gains from noise alone, in rows.
+
+        It grows with the errors between two neighbouring classes. Many classes share the errors out among many such
+        borders, but only as far as the columns tell the classes apart.
+        """
+        unexplained = min(1.0, error / self._baseline) if self._baseline else 0.0
+        borders = self._n_borders ** (1 - unexplained**2)
+        return (_LEAST_GAIN + _GAIN_PER_ROOT * math.sqrt(error * n_rows / borders)) * (1 + unexplained**_HOPELESS)
 
 
 class Amounts:
@@ -104,8 +118,11 @@ class Amounts:
         losses = self.losses(beliefs)
         return losses <= np.maximum(losses.min(axis=0), error)  # type: ignore[no-any-return]
 
+    def standard_error(self, error: float, n_rows: float) -> float:
+        return error * math.sqrt(2 * n_rows)
+
     def chance_gain(self, error: float, n_rows: float) -> float:
-        return _REG * error
+        return _GAIN_IN_VARIANCES * error
 
 
 Goal = Classes | Amounts

@@ -16,8 +16,6 @@ _BAG = 0.7  # of the rows
 _COLUMN_SHARE = 0.25
 _FEWEST_COLUMNS = 3
 _PROMISING = 6  # leaves' worth of rows
-_CRIT = GAIN
-_SECOND_SHARE = 1.0
 
 
 class Tree(NamedTuple):
@@ -38,7 +36,7 @@ class Grower:
     def on_a_bag(self, number: int) -> tuple[Nodes, Ints]:
         """One of many unlike trees, and the rows that it did not see."""
         n_columns, n_rows = self.encoding.codes.shape
-        draws = np.random.default_rng([self.seed, number]).random(n_rows)
+        draws = np.random.default_rng([self.seed, number]).random(size=(int(n_rows),))
         seen = draws <= max(draws.min(), min(_BAG, MOST_BAGGED / n_rows))
         share = max(_COLUMN_SHARE if self.goal.n_classes else 0.5, _FEWEST_COLUMNS / n_columns)
         return self._grow(seen.nonzero()[0], share, number), (~seen).nonzero()[0]
@@ -46,7 +44,7 @@ class Grower:
     def on_rows(self, rows: Ints, number: int) -> Nodes:
         """The best tree for these rows."""
         chosen = np.random.default_rng([self.seed, number]).permutation(rows)[:MOST_BAGGED]
-        return self._grow(np.sort(chosen), _SECOND_SHARE, number)
+        return self._grow(np.sort(chosen), 1.0, number)
 
     def proposer(self, nodes: Nodes, unwanted: int = -1) -> Tree:
         """A node is promising if it is heavy enough to pay for a rule, and tells more than its parent."""
@@ -60,7 +58,7 @@ class Grower:
     def _grow(self, rows: Ints, share: float, number: int) -> Nodes:
         goal = self.goal
         min_leaf = min(round(self.leaf), len(goal.targets) // 100) * min(1, goal.least_stake)
-        settings = Settings(criterion=_CRIT, column_share=min(1, share), min_leaf=min_leaf)
+        settings = Settings(criterion=GAIN, column_share=min(1, share), min_leaf=min_leaf)
         weights = goal.stakes if goal.least_stake < 1 - 1e-9 else None
         return grow(
             self.encoding, goal.targets, goal.n_classes, settings, weights=weights, rows=rows, seed=self.seed + number

@@ -12,7 +12,7 @@ from rulegen.trees.encoding import MOST_BINS, Encoding, encode
 _BLOCK = MOST_CODES - 2  # values that a column can name, beside the codes for missing and for all others
 _MOST_BLOCKS = 6
 _FEWEST_ROWS = 4  # a rarer value of a many-valued category is never named
-_FEWEST_BINS = 32
+_FEWEST_BINS = 24
 _ROWS_PER_BIN = 32
 _MOST_PREFIX_BITS = 2**29  # 64 MB for one bit per row and code
 

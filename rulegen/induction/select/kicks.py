@@ -25,7 +25,7 @@ def thinned(found: RuleList, rng: np.random.Generator) -> Ints:
     """Without some of its rules, and at least one."""
     stays = rng.random(len(found.rules)) > _KNOCKED_OUT
     stays[rng.integers(max(1, found.n_rules))], stays[-1] = False, True
-    return found.rules[stays]  # type: ignore[no-any-return]
+    return found.rules[stays]
 
 
 def factored(found: RuleList) -> Ints | None:

@@ -37,5 +37,5 @@ def select_conditions(dataset: Dataset, stakes: Stakes | None, limits: Limits, s
         forest = grow_forest(inputs.encoding, goal, rng)
         problem = pose(inputs, goal, forest)
         candidates = propose(forest.proposers, problem, limits.tests)
-    found = search(problem, Pool(problem.space, candidates, scratch_for(problem.space)), forest.grower, limits, seed)
+    found = search(problem, Pool(problem.space, candidates, scratch_for(problem.space)), forest.grower, limits)
     return Writer(problem, inputs, forest.blends, dataset.table.columns).conditions(found)

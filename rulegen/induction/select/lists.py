@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from rulegen.induction.bitsets import unpack
@@ -41,6 +43,11 @@ class RuleList(Pool):
     def n_rules(self) -> int:
         return len(self.rules) - 1
 
+    @cached_property
+    def loss(self) -> float:
+        """How much less the list is worth than giving each row its best outcome."""
+        return -float(self.verdicts.worth.sum(dtype=np.int64))
+
     def with_rules(self, rules: Ints, profits: Ints | None = None) -> RuleList:
         return RuleList(self.space, rules, self.scratch, profits)
 
@@ -65,7 +72,7 @@ class RuleList(Pool):
         length = len(self.rules)
         listed = np.empty((3, max(length, min(most_rules + 1, length + len(costs)))), np.int64)
         listed[0, :length], listed[1, :length] = -1, self.rules[:, OUTCOME]
-        verdicts = Verdicts(*(array.copy() for array in self.verdicts))
+        verdicts = Verdicts._make(array.copy() for array in self.verdicts)
         # Each offer is a candidate, its cost and its profit. None is taken before its profit is known.
         offers = np.column_stack([np.arange(len(costs)), costs, np.full(len(costs), np.iinfo(np.int64).max)])
         while len(offers) and length < listed.shape[1]:

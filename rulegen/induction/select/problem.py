@@ -14,12 +14,12 @@ from rulegen.induction.select.layout import COLUMN, Ints, Space
 from rulegen.trees.encoding import Codes, Floats
 
 _MOST_COLUMNS = 128  # of a wider table, the search takes those that the trees used most
-_TRUST = 0.4  # in the votes on a real row, against its own target
+_TRUST = 0.45  # in the votes on a real row, against its own target
 _BLEND_TRUST = 0.7  # in the votes on a blend, against its parent's target
-_BLEND_SHARE = 0.6  # of the total weight
+_BLEND_SHARE = 0.7  # of the total weight
 _JUDGED_ROWS = 16_384  # are enough for condition elimination
 _UNIT, _LARGEST = 2.0**16, 2.0**30  # of the integers that stand for one row's worth, and for the largest
-_MU = 0.004
+_LEAST_GROWTH_GAIN = 0.0005  # of the baseline's loss, which bounds a list even where there is no noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +27,12 @@ class Problem:
     """Prices are in the units of `space.worth`, whose last outcome is abstention."""
 
     space: Space
-    plain_worth: NDArray[np.int32]  # by the real rows' own targets alone
+    plain_space: Space  # with the worth by the real rows' own targets alone
     stakes: Floats  # what a mistake on each row costs
     suited: Bits  # for each outcome, which of the first rows it is right for
     columns: Ints  # the input behind each column of the space
     chance_gain: float  # what a condition can gain from noise
-    doubling_gain: float  # what the list must gain to be worth e times its length
+    growth_gain: float  # what the list must gain to be worth e times its length
 
 
 def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
@@ -50,14 +50,15 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
     columns = _most_used(forest, len(inputs.columns))
     # Uneven stakes leave fewer rows' worth of evidence, each of which weighs more.
     heft = float(np.mean(goal.stakes**2))
+    space, baseline = _space(inputs, columns, forest.codes, worth), float(plain.sum(axis=1).min())
     return Problem(
-        space=_space(inputs, columns, forest.codes, worth),
-        plain_worth=plain_worth,
+        space=space,
+        plain_space=space._replace(worth=plain_worth),
         stakes=portions * goal.stakes[origins] * unit,
         suited=pack(goal.suited(beliefs[:_JUDGED_ROWS], forest.error)),
         columns=columns,
         chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * unit,
-        doubling_gain=_MU * float(plain.sum(axis=1).min()) * unit,
+        growth_gain=(goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline) * unit,
     )
 
 

@@ -69,7 +69,7 @@ class Writer:
         if not any(self._is_binned(condition) for packed, _ in rules for condition in packed):
             return thresholds
         # The trees could not tell the rows of one bin apart, so the rows' own targets get the larger say.
-        worth = found.space.worth // 2 + self.problem.plain_worth // 2 * _PLAIN
+        worth = found.space.worth // 2 + self.problem.plain_space.worth // 2
         below, n_rows = worth[found.rules[-1, OUTCOME]].astype(np.int64), worth.shape[1]
         for position, (packed, covers) in reversed(list(enumerate(rules))):
             own = worth[found.rules[position, OUTCOME]]
@@ -78,7 +78,7 @@ class Writer:
             for at, condition in enumerate(packed):
                 if self._is_binned(condition):
                     passes[at] = matters
-                    rows, axis = passes.all(axis=0).nonzero()[0], self._axis(self._input(condition))
+                    rows, axis = np.flatnonzero(passes.all(axis=0)), self._axis(self._input(condition))
                     is_above = bool(condition & ABOVE_BIT)
                     threshold = axis.best_threshold(gains[rows], rows, is_above, self._gap(condition))
                     passes[at] = axis.passing(threshold, is_above, bool(condition & MISSING_BIT))
@@ -114,7 +114,7 @@ class Writer:
 
     def _is_binned(self, condition: int) -> bool:
         scale = self.inputs.encoding.scales[self._input(condition)]
-        return isinstance(scale, Bins) and (scale.lows is not scale.highs or _ALL) and _cut(condition) > 0
+        return isinstance(scale, Bins) and scale.lows is not scale.highs and _cut(condition) > 0
 
     def _gap(self, condition: int) -> tuple[float, float]:
         """The values on either side of a bound."""
@@ -141,7 +141,3 @@ def _among(column: Column, bits: int, has_rest: bool) -> Expr | None:
 
 def _cut(condition: int) -> int:
     return (condition & TEST_BITS) >> CUT_SHIFT
-
-
-_PLAIN = 1
-_ALL = False
