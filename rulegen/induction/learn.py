@@ -99,16 +99,17 @@ def _selected(dataset: Dataset, stakes: Stakes | None, limits: Limits, seed: int
     inputs = tuple(column.input for column in dataset.features)
     draft = RuleSet(inputs, dataset.target.input, tuple(Rule("", condition, 0) for condition in conditions), Default(0))
     positions = decide(Program(draft), dataset.table)
-    *outcomes, default = conclusions(dataset, positions, len(conditions) + 1, stakes)
-    # Exact thresholds can leave a rule without rows, and a last rule that agrees with the default says nothing.
+    outcomes = conclusions(dataset, positions, len(conditions) + 1, stakes)
+    # Exact thresholds can leave a rule or the default without rows, and last rules that agree with the default.
     needed = np.bincount(positions, minlength=len(conditions) + 1) > 0
+    default = outcomes[np.flatnonzero(needed)[-1]]
     for position in reversed(range(len(conditions))):
         if needed[position] and outcomes[position] != default:
             break
         needed[position] = False
     if not needed[:-1].all():
         positions = (np.cumsum(needed) - needed).astype(np.int32)[positions]
-    rules = (rule for rule, stays in zip(zip(conditions, outcomes, strict=True), needed, strict=False) if stays)
+    rules = ((conditions[position], outcomes[position]) for position in np.flatnonzero(needed[:-1]))
     return assemble(dataset, rules, default, positions)
 
 

@@ -234,7 +234,7 @@ def test_regression_finds_steps_at_any_scale(unit):
     table = planted(2000).drop(columns="y")
     table["y"] = unit * (10.5 + 20 * (table.age > 40) + 5 * (table.plan == "a"))
     model = rulegen.learn(table, task="regression")
-    assert model.n_conditions == 4
+    assert model.n_rules == 3
     assert model.predict(table) == pytest.approx(table.y.to_numpy(), rel=1e-9, abs=0)
 
 
@@ -251,3 +251,16 @@ def test_regression_finds_steps_at_any_scale(unit):
 def test_an_option_that_cannot_apply_is_an_error(options, words):
     with pytest.raises(RulegenError, match=words):
         rulegen.learn(planted(50), **options)
+
+
+def test_random_classes_are_not_memorised():
+    rng = np.random.default_rng(3)
+    assert rulegen.learn(pd.DataFrame(rng.random((3000, 6))).assign(y=rng.integers(5, size=3000))).n_conditions < 10
+
+
+def test_a_small_pattern_is_found_beside_large_ones():
+    rng = np.random.default_rng(0)  # the learner's default seed too, which must not matter
+    table = planted(300_000, noise=0).assign(shop=rng.integers(40, size=300_000).astype(str).astype(object) + "s")
+    hidden = table.shop.isin(["3s", "17s"]) & (table.plan == "e") & (table.idle > 0.5)
+    table["y"] = ((table.y == "yes") | hidden) ^ (rng.random(len(table)) < 0.05)
+    assert rulegen.learn(table).predict(table[hidden]).mean() > 0.95

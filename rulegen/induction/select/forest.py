@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.compiled import kernel
-from rulegen.induction.select.goals import Goal
+from rulegen.induction.select.discriminant import with_second_opinion
+from rulegen.induction.select.goals import Classes, Goal
 from rulegen.induction.select.growing import MOST_BAGGED, Grower, Tree
 from rulegen.induction.select.layout import Ints
 from rulegen.threads import parallel_map, thread_count
@@ -24,8 +25,9 @@ _MOST_JUDGED = 40_000  # with more rows than this, their own targets know more t
 _PILOTS = 2  # trees that are grown first, to gauge the noise
 _PROPOSERS = 6
 _TREES = 28
-_TREES_WITH_BLENDS = 40  # a small table has the time, and its blends have nothing but the votes
-_REGRESSION_LEAF = 3  # rows
+_TREES_IF_SMALL = 40  # a small table has the time, and its blends have nothing but the votes
+_LEAF = 1.5  # times what a condition gains by chance
+_REGRESSION_LEAF = 4  # rows
 
 _BLENDS_PER_ROW = 4
 _ROWS_WITH_BLENDS = 4000  # real and blended rows together
@@ -57,34 +59,42 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
     tested = [(nodes, unseen[:MOST_BAGGED]) for nodes, unseen in pilots]
     noise = np.mean([_error(goal, goal.beliefs(n.values)[route(n, encoding.codes, rows)], rows) for n, rows in tested])
     # Noisy tables grow the largest trees, and are those that small leaves serve least.
-    leaf = goal.chance_gain(float(noise), min(n_rows, MOST_BAGGED)) if goal.n_classes else _REGRESSION_LEAF
+    leaf = _LEAF * goal.chance_gain(float(noise), min(n_rows, MOST_BAGGED)) if goal.n_classes else _REGRESSION_LEAF
     grower = dataclasses.replace(grower, leaf=leaf)
     blends = _blend(goal.groups, pilots[0][0], encoding.codes, rng)
     codes = np.hstack([encoding.codes, np.take_along_axis(encoding.codes, blends.donors, axis=1)])
-    n_trees = _TREES_WITH_BLENDS if len(blends.parents) else _TREES
-
-    def vote(numbers: range) -> tuple[Floats, Floats, dict[int, Tree]]:
-        sums, voters, trees = np.zeros((codes.shape[1], goal.truth.shape[1])), np.zeros(codes.shape[1]), {}
-        for number in numbers:
-            nodes, unseen = pilots[number] if number < _PILOTS else grower.on_a_bag(number)
-            rows = np.append(unseen[unseen < _MOST_JUDGED], np.arange(n_rows, codes.shape[1]))
-            _add_votes(np.rint(goal.beliefs(nodes.values) * _VOTE), route(nodes, codes, rows), rows, sums, voters)
-            if number < _PROPOSERS:
-                trees[number] = grower.proposer(nodes)
-        return sums, voters, trees
-
-    n_jobs = min(thread_count(), n_trees)
-    results = parallel_map(vote, [range(start, n_trees, n_jobs) for start in range(n_jobs)])
-    sums, voters = np.sum([result[0] for result in results], axis=0), np.sum([result[1] for result in results], axis=0)
-    judged = np.flatnonzero(voters)
+    is_small = len(blends.parents) > 0
+    proposers, judged, votes = _poll(grower, pilots, _TREES_IF_SMALL if is_small else _TREES, codes)
+    if is_small and isinstance(goal, Classes):
+        votes = with_second_opinion(votes, judged, codes, encoding, goal)
     beliefs = np.vstack([goal.truth, goal.truth[blends.parents]])
-    votes = sums[judged] / (_VOTE * voters[judged, None])
     beliefs[judged] = goal.pooled(votes)
     real = judged < n_rows
-    trees = {number: tree for result in results for number, tree in result[2].items()}
-    return Forest(
-        grower, [trees[n] for n in sorted(trees)], blends, codes, beliefs, _error(goal, votes[real], judged[real])
-    )
+    return Forest(grower, proposers, blends, codes, beliefs, _error(goal, votes[real], judged[real]))
+
+
+def _poll(
+    grower: Grower, pilots: list[tuple[Nodes, Ints]], n_trees: int, codes: Codes
+) -> tuple[list[Tree], Ints, Floats]:
+    """The trees that propose rules, the rows that some tree did not see, and the mean of those trees' beliefs."""
+    goal, proposers = grower.goal, {}
+    blended = np.arange(len(goal.targets), codes.shape[1])
+
+    def vote(numbers: range) -> tuple[Floats, Floats]:
+        sums, voters = np.zeros((codes.shape[1], goal.truth.shape[1])), np.zeros(codes.shape[1])
+        for number in numbers:
+            nodes, unseen = pilots[number] if number < len(pilots) else grower.on_a_bag(number)
+            rows = np.append(unseen[unseen < _MOST_JUDGED], blended)
+            _add_votes(np.rint(goal.beliefs(nodes.values) * _VOTE), route(nodes, codes, rows), rows, sums, voters)
+            if number < _PROPOSERS:
+                proposers[number] = grower.proposer(nodes)
+        return sums, voters
+
+    n_jobs = min(thread_count(), n_trees)
+    parts = parallel_map(vote, [range(start, n_trees, n_jobs) for start in range(n_jobs)])
+    sums, voters = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+    judged = np.flatnonzero(voters)
+    return [proposers[number] for number in range(_PROPOSERS)], judged, sums[judged] / (_VOTE * voters[judged, None])
 
 
 def _error(goal: Goal, beliefs: Floats, rows: Ints) -> float:

@@ -16,9 +16,9 @@ from rulegen.trees.encoding import Floats
 MOST_AMOUNTS = 48  # that regression rules choose from during the search; the final ones are exact means
 
 # These were set by cross-validation on public tables, where accuracy is flat for a wide range around them.
-_SHARPNESS = 3
-_LEAST_GAIN, _GAIN_PER_ROOT = 0.17, 0.065
-_HOPELESS = 8  # a power: where the trees do no better than a constant, the price doubles
+_SHARPNESS = 2
+_LEAST_GAIN, _GAIN_PER_ROOT = 0.14, 0.05
+_HOPELESS = 16  # a power: where the trees do no better than a constant, the price triples
 _GAIN_IN_VARIANCES = 4.0
 
 
@@ -77,7 +77,7 @@ class Classes:
         """
         unexplained = min(1.0, error / self._baseline) if self._baseline else 0.0
         borders = self._n_borders ** (1 - unexplained**2)
-        return (_LEAST_GAIN + _GAIN_PER_ROOT * math.sqrt(error * n_rows / borders)) * (1 + unexplained**_HOPELESS)
+        return (_LEAST_GAIN + _GAIN_PER_ROOT * math.sqrt(error * n_rows / borders)) * (1 + 2 * unexplained**_HOPELESS)
 
 
 class Amounts:

@@ -15,7 +15,7 @@ MOST_BAGGED = 12_000  # rows that one tree sees
 _BAG = 0.7  # of the rows
 _COLUMN_SHARE = 0.25
 _FEWEST_COLUMNS = 3
-_PROMISING = 6  # leaves' worth of rows
+_PROMISING = 4  # leaves' worth of rows
 
 
 class Tree(NamedTuple):

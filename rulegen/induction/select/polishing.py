@@ -12,7 +12,7 @@ from rulegen.induction.select.conditions import (
     size_of,
     size_of_rule,
 )
-from rulegen.induction.select.layout import FIRST, LENGTH, LONGEST, NEVER, OUTCOME, Ints, Price, Scratch, Space
+from rulegen.induction.select.layout import FIRST, LENGTH, LONGEST, OUTCOME, Ints, Price, Scratch, Space
 from rulegen.induction.select.scanning import best_condition
 
 
@@ -37,10 +37,12 @@ def polish_rules(
         rule = rules[position]
         for move in range(most_moves + 1):
             mark_rule(space, rule, reach[position], scratch)
-            gain = _choose_outcome(
-                space, rule, below, scratch.rows[: list_rows(scratch.covered, nothing, scratch.rows)]
+            rows = scratch.rows[: list_rows(scratch.covered, nothing, scratch.rows)]
+            if not move:
+                _choose_outcome(space, rule, rows)
+            profits[position] = (
+                _total(space.worth[rule[OUTCOME]], rows) - _total(below, rows) - cost_of_rule(space, price, rule)
             )
-            profits[position] = gain - cost_of_rule(space, price, rule)
             if move == most_moves:
                 break
             _tally(space, rule, below, nothing, scratch)
@@ -54,19 +56,21 @@ def polish_rules(
 
 
 @step
-def _choose_outcome(space: Space, rule: Ints, below: NDArray[np.int32], rows: NDArray[np.uint32]) -> int:
-    """Gives the rule the outcome that is worth most on its rows, and returns the gain. The last one is abstention."""
-    best, chosen = NEVER, 0
+def _choose_outcome(space: Space, rule: Ints, rows: NDArray[np.uint32]) -> None:
+    """Gives the rule the outcome that is worth most on its rows. The last one is abstention, which is for defaults."""
+    best = _total(space.worth[rule[OUTCOME]], rows)
     for outcome in range(len(space.worth) - 1):
-        total, worth = 0, space.worth[outcome]
-        for at in range(len(rows)):
-            total += worth[rows[at]]
-        if total > best or (total == best and outcome == rule[OUTCOME]):
-            best, chosen = total, outcome
-    rule[OUTCOME] = chosen
+        total = _total(space.worth[outcome], rows)
+        if total > best:
+            best, rule[OUTCOME] = total, outcome
+
+
+@step
+def _total(worth: NDArray[np.int32], rows: NDArray[np.uint32]) -> int:
+    total = 0
     for at in range(len(rows)):
-        best -= below[rows[at]]
-    return best
+        total += worth[rows[at]]
+    return total
 
 
 @step

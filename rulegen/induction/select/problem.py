@@ -19,6 +19,7 @@ _BLEND_TRUST = 0.7  # in the votes on a blend, against its parent's target
 _BLEND_SHARE = 0.7  # of the total weight
 _JUDGED_ROWS = 16_384  # are enough for condition elimination
 _UNIT, _LARGEST = 2.0**16, 2.0**30  # of the integers that stand for one row's worth, and for the largest
+_STANDARD_ERRORS = 0.75  # that a list must gain to be worth e times its length
 _LEAST_GROWTH_GAIN = 0.0005  # of the baseline's loss, which bounds a list even where there is no noise
 
 
@@ -58,7 +59,10 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
         suited=pack(goal.suited(beliefs[:_JUDGED_ROWS], forest.error)),
         columns=columns,
         chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * unit,
-        growth_gain=(goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline) * unit,
+        growth_gain=(
+            _STANDARD_ERRORS * goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline
+        )
+        * unit,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from rulegen.tables.columns import Dataset
 
 # With this many rows a threshold is within a hundred-thousandth of the rows of its best place.
-MOST_ROWS = 150_000
+MOST_ROWS = 200_000
 # The search holds a worth for each row and outcome, and a code for each row and column.
 _MOST_WORTHS = 2**24
 _MOST_CODES = 2**26

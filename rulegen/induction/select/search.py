@@ -18,6 +18,7 @@ _IMPURITY = 0.2  # the share of wrong rows that the first cover puts up with
 _TYPICAL = 50  # conditions, which the first cover assumes before there is a list to measure
 _KICKS = 4
 _KICKS_AT_THE_LIMIT = 12  # a list that may not grow is short, and has the most dead ends
+_MANY_ROWS, _REFINEMENTS = 50_000, 4  # only many rows can place the small steps of a slanted boundary
 _ON_TRIAL = 0.5  # of its price gets a rough candidate in, to be polished and then judged at the full price
 _VALUE = 0.2  # of a condition's price, for each further value in a set
 _SHORT = 5  # conditions that read as easily as none
@@ -48,8 +49,10 @@ class _Chain:
             kicked = None if kick else factored(best)
             trial = best.with_rules(thinned(best, self.rng) if kicked is None else kicked)
             best = self._better(best, self._improved(trial.polished(self._price(best)), self.pool))
-        shifted = Pool(best.space, variants(best, self.rng), best.scratch)
-        return self._better(best, self._improved(best, shifted, _ON_TRIAL))
+        for _ in range(_REFINEMENTS if len(best.verdicts.owner) > _MANY_ROWS else 1):
+            shifted = Pool(best.space, variants(best, self.rng), best.scratch)
+            best = self._better(best, self._improved(best, shifted, _ON_TRIAL))
+        return best
 
     def value(self, rules: RuleList) -> float:
         size, problem = _size(rules), self.problem

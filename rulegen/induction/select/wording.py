@@ -1,6 +1,6 @@
 """Writes the list that the search found in the rule language."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 import numpy as np
@@ -39,13 +39,11 @@ class Writer:
         self._tests: dict[tuple[int, float | None], Expr] = {}
 
     def conditions(self, found: RuleList) -> list[Expr]:
-        """One for each rule."""
+        """One for each rule that is still needed with exact thresholds."""
         rules = self._most_telling_first(found)
-        thresholds = self._refitted(found, rules)
-        return merge_paths(
-            [self._test(condition, thresholds.get((position, condition))) for condition in packed]
-            for position, (packed, _) in enumerate(rules)
-        )
+        if any(self._is_binned(condition) for packed, _ in rules for condition in packed):
+            return merge_paths(reversed(list(self._refitted(found, rules))))
+        return merge_paths([self._test(condition, None) for condition in packed] for packed, _ in rules)
 
     def _most_telling_first(self, found: RuleList) -> list[tuple[list[int], Bits]]:
         """Each rule's conditions and their rows, by how well each alone picks out the rows that the rule suits."""
@@ -63,28 +61,28 @@ class Writer:
         parts = np.split(order, rules[:, LENGTH].cumsum())[:-1]
         return [(singles[part, FIRST].tolist(), covers[part]) for part in parts]
 
-    def _refitted(self, found: RuleList, rules: list[tuple[list[int], Bits]]) -> dict[tuple[int, int], float]:
-        """The exact threshold of each bound on a binned column. A rule's thresholds depend on the rules below it."""
-        thresholds: dict[tuple[int, int], float] = {}
-        if not any(self._is_binned(condition) for packed, _ in rules for condition in packed):
-            return thresholds
+    def _refitted(self, found: RuleList, rules: list[tuple[list[int], Bits]]) -> Iterator[list[Expr]]:
+        """The tests of each rule from the last to the first, since a threshold depends on the rules below it."""
         # The trees could not tell the rows of one bin apart, so the rows' own targets get the larger say.
         worth = found.space.worth // 2 + self.problem.plain_space.worth // 2
         below, n_rows = worth[found.rules[-1, OUTCOME]].astype(np.int64), worth.shape[1]
         for position, (packed, covers) in reversed(list(enumerate(rules))):
-            own = worth[found.rules[position, OUTCOME]]
+            own, tests = worth[found.rules[position, OUTCOME]], []
             gains, passes = own - below, unpack(covers, n_rows)
             matters = unpack(found.reach[position], n_rows) & (gains != 0)
             for at, condition in enumerate(packed):
+                threshold = None
                 if self._is_binned(condition):
                     passes[at] = matters
                     rows, axis = np.flatnonzero(passes.all(axis=0)), self._axis(self._input(condition))
                     is_above = bool(condition & ABOVE_BIT)
                     threshold = axis.best_threshold(gains[rows], rows, is_above, self._gap(condition))
                     passes[at] = axis.passing(threshold, is_above, bool(condition & MISSING_BIT))
-                    thresholds[position, condition] = threshold
-            np.copyto(below, own, where=passes.all(axis=0))
-        return thresholds
+                tests.append(self._test(condition, threshold))
+            covered = passes.all(axis=0)
+            if gains[covered & matters].sum() > 0:  # otherwise it only patched the edge of a bin
+                np.copyto(below, own, where=covered)
+                yield tests
 
     def _test(self, condition: int, threshold: float | None) -> Expr:
         if (condition, threshold) not in self._tests:
