@@ -1,6 +1,7 @@
 """The `rulegen` program: finds the command, runs it, and turns failures into messages and exit statuses."""
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -21,10 +22,13 @@ COMMANDS = {
     "Work on a rule file": ("check", "fmt", "diff", "explain", "consult", "simplify", "report"),
     "Study the classic methods": ("tree", "compare"),
 }
+# Importing and parsing make many objects and no garbage, so the usual collection every 700 only costs time.
+_OBJECTS_PER_COLLECTION = 100_000
 _CLOSED_PIPE = 141  # as if by SIGPIPE
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -263,4 +263,4 @@ def test_a_small_pattern_is_found_beside_large_ones():
     table = planted(300_000, noise=0).assign(shop=rng.integers(40, size=300_000).astype(str).astype(object) + "s")
     hidden = table.shop.isin(["3s", "17s"]) & (table.plan == "e") & (table.idle > 0.5)
     table["y"] = ((table.y == "yes") | hidden) ^ (rng.random(len(table)) < 0.05)
-    assert rulegen.learn(table).predict(table[hidden]).mean() > 0.95
+    assert rulegen.learn(table, "y").predict(table[hidden]).mean() > 0.95
