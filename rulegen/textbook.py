@@ -23,7 +23,7 @@ from rulegen.layout import counted
 from rulegen.options import pick, reject_unknown
 from rulegen.report.tree_model import DecisionTree
 from rulegen.tables.options import ReadOptions, Source
-from rulegen.tables.scoring import labelled
+from rulegen.tables.scoring import labelled_like
 from rulegen.tables.training import training_data
 from rulegen.trees.criteria import (
     conditional_entropy,
@@ -68,12 +68,8 @@ def grow_tree(
     """
     reject_unknown(options, TreeOptions, ReadOptions)
     chosen, reading = pick(TreeOptions, options), pick(ReadOptions, options)
-    ignored = [ignore] if isinstance(ignore, str) else ignore
-    dataset = training_data(table, target, task=task, ignore=ignored, weights=weights, options=reading)
-    held_out = None
-    if pruning is not None:
-        inputs, column = [feature.input for feature in dataset.features], weights if isinstance(weights, str) else None
-        held_out = labelled(pruning, inputs, dataset.target.input, weights=column, options=reading)
+    dataset = training_data(table, target, task=task, ignore=ignore, weights=weights, options=reading)
+    held_out = None if pruning is None else labelled_like(dataset, pruning, weights, reading)
     fitted = fit(dataset, chosen, held_out, scores=scores)
     notes = list(dataset.table.notes)
     if fitted.n_dropped:

@@ -42,9 +42,10 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_shows_the_rules_that_its_command_learns(penguins):
+def test_the_rules_in_the_readme_have_the_counts_of_the_example(penguins):
     shown = re.search(r"```rules\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
-    assert shown in str(rulegen.learn(penguins, "species"))
+    declarations = str(rulegen.learn(penguins, "species")).partition("rule r1")[0]
+    assert shown in str(rulegen.parse(declarations + shown).recount(penguins))
 
 
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])

@@ -65,19 +65,17 @@ def command(
 
     Example: `rulegen learn customers.csv --target churn -o churn.rules`
     """
-    from rulegen.language.printer import to_text
+    from rulegen.language.parser import loadable_text
     from rulegen.workflows import held_out as estimates
     from rulegen.workflows.learning import prepare
     from rulegen.workflows.overwriting import check_replaceable
 
-    def write(text: str) -> None:
+    def guard() -> None:
         if output and not force:
             check_replaceable(output, "`--start-from` carries over the rules that are marked `keep`")
-        if text:
-            put(text, output)
 
     (protect if curve else protect_inputs)(output, data, pruning, *costs or ())
-    write("")  # refuse before the work as well as after it, when someone may have saved an edit
+    guard()
     options = vars(learning) | vars(reading) | vars(database) | vars(growing)
     named: dict[str, Any] = {"task": task, "ignore": ignore or (), "weights": weights, "pruning": pruning}
     lesson = prepare(data, target, start_from=start_from, options=options, **named)
@@ -87,11 +85,13 @@ def command(
         return show(estimates.curve(lesson), as_json, output)
     learned = lesson.learn()
     rules, seconds = learned.rules, time.perf_counter() - started
+    text = loadable_text(rules)
     if output:
-        write(to_text(rules))
+        guard()  # again, since someone may have saved an edit meanwhile
+        put(text, output)
         note(_preview(rules))
     elif not as_json:
-        put_rules(to_text(rules))
+        put_rules(text)
     if learned.trace:
         note(f"{learned.trace}\n")
     for line in lesson.notes(rules):
@@ -108,7 +108,7 @@ def command(
             "held_out": estimate,
         }
         summary |= {"notes": lesson.notes(rules), "trace": learned.trace and learned.trace.to_dict()}
-        put(json.dumps(strict_json(summary | {"text": to_text(rules)}), indent=2, ensure_ascii=False))
+        put(json.dumps(strict_json(summary | {"text": text}), indent=2, ensure_ascii=False))
     return None
 
 

@@ -15,6 +15,7 @@ from rulegen.files import FilePath, read_text
 from rulegen.language.builder import Builder, Written, span_of
 from rulegen.language.expressions import Span
 from rulegen.language.mistakes import syntax_mistake
+from rulegen.language.printer import to_text
 from rulegen.language.ruleset import Comment, RuleSet, SourceText, Statement
 from rulegen.language.typecheck import checked
 from rulegen.language.words import Mistake
@@ -35,6 +36,14 @@ class _Remark(NamedTuple):
 
 def load(path: FilePath) -> RuleSet:
     return parse(read_text(path, MOST_BYTES), os.fspath(path))
+
+
+def loadable_text(rules: RuleSet) -> str:
+    """The text to save. A file that could not be opened again is never written."""
+    if len((text := to_text(rules)).encode()) > MOST_BYTES:
+        message = f"these {len(rules.rules):,} rules would pass the limit of {MOST_BYTES // 2**20} MB for a rule file"
+        raise RulegenError(message, help="prune the tree, or limit it with `--max-depth`")
+    return text
 
 
 def parse(text: str, file: str = "<rules>") -> RuleSet:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rulegen.files import FilePath, write_text
 from rulegen.language.expressions import Value
+from rulegen.language.parser import loadable_text
 from rulegen.language.printer import to_text
 from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
@@ -60,7 +61,7 @@ class BaseModel:
 
     def save(self, path: FilePath) -> None:
         """Writes the rule file. A failure leaves an existing file whole."""
-        write_text(path, str(self))
+        write_text(path, loadable_text(self.rules))
 
     def predict(self, table: Source, **reading: Any) -> NDArray[Any]:
         """The class, or in regression the number, for each row."""

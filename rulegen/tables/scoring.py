@@ -35,6 +35,12 @@ def labelled(
     return dataset
 
 
+def labelled_like(training: Dataset, source: Source, weights: Any, options: ReadOptions) -> Dataset:
+    """Further rows with the columns of the training rows. Their `weights` carry over only if they name a column."""
+    inputs, column = [feature.input for feature in training.features], weights if isinstance(weights, str) else None
+    return labelled(source, inputs, training.target.input, weights=column, options=options)
+
+
 def labelled_batches(
     source: Source, inputs: Sequence[Input], target: Input, *, weights: Any = None, options: ReadOptions = _DEFAULTS
 ) -> Iterator[Dataset]:

@@ -25,7 +25,7 @@ def training_data(
     target: str | None,
     *,
     task: str | None = None,
-    ignore: Sequence[str] = (),
+    ignore: Sequence[str] | str | None = None,
     weights: Any = None,
     declared: Sequence[Input] = (),
     options: ReadOptions = _DEFAULTS,
@@ -38,6 +38,7 @@ def training_data(
         raise RulegenError(f"`task` cannot be `{task}`", help=did_you_mean(task, TASKS))
     if isinstance(target, Sized) and not isinstance(target, str):
         raise RulegenError("the target must be the name of one column", help="add the labels to the table as a column")
+    ignore = [ignore] if isinstance(ignore, str) else () if ignore is None else ignore
     opened = Opened(source, options)
     reader = opened.reader
     row_weights = Weights(opened, weights)

@@ -111,9 +111,8 @@ def compare(
     """
     reject_unknown(options, CompareOptions, ResamplingOptions, ReadOptions)
     chosen, resampling = pick(CompareOptions, options), pick(ResamplingOptions, options)
-    ignored = [ignore] if isinstance(ignore, str) else ignore
     dataset = training_data(
-        table, target, task=task, ignore=ignored, weights=weights, options=pick(ReadOptions, options)
+        table, target, task=task, ignore=ignore, weights=weights, options=pick(ReadOptions, options)
     )
     if splits is None:
         splits = splits_for(dataset, resampling, chosen.seed)

@@ -19,7 +19,7 @@ from rulegen.options import pick, reject_unknown
 from rulegen.sql.options import DatabaseOptions
 from rulegen.tables.columns import Dataset
 from rulegen.tables.options import ReadOptions, Source
-from rulegen.tables.scoring import labelled
+from rulegen.tables.scoring import labelled_like
 from rulegen.tables.training import training_data
 from rulegen.tables.values import text_of
 from rulegen.trees.options import TreeOptions
@@ -70,14 +70,12 @@ def prepare(
         data,
         start.file.target.name if start else target,
         task=start.task if start else task,
-        ignore=[ignore] if isinstance(ignore, str) else ignore or (),
+        ignore=ignore,
         weights=weights,
         declared=start.declared if start else (),
         options=reading,
     )
-    if pruning is not None:
-        inputs, column = [feature.input for feature in dataset.features], weights if isinstance(weights, str) else None
-        pruning = labelled(pruning, inputs, dataset.target.input, weights=column, options=reading)
+    pruning = None if pruning is None else labelled_like(dataset, pruning, weights, reading)
     return Lesson(dataset, learning, growing, start, pruning)
 
 

@@ -5,6 +5,7 @@ from importlib import resources
 import pytest
 from hypothesis import given, settings
 
+import rulegen
 from rulegen import RulegenError
 from rulegen.language import expressions as ex
 from rulegen.language.fingerprints import counts_state, is_unedited, with_counted, with_learned
@@ -252,3 +253,11 @@ def test_any_edit_but_line_endings_breaks_the_learned_mark():
     assert is_unedited(text.replace("\n", "\r\n"))
     assert not is_unedited(text + "# mine\n")
     assert not is_unedited(to_text(parse(COUNTED)))
+
+
+def test_a_file_that_could_not_be_opened_again_is_not_saved(tmp_path, monkeypatch):
+    model = rulegen.parse(COUNTED)
+    monkeypatch.setattr("rulegen.language.parser.MOST_BYTES", 100)
+    with pytest.raises(RulegenError, match="limit"):
+        model.save(tmp_path / "a.rules")
+    assert not list(tmp_path.iterdir())
