@@ -264,3 +264,10 @@ def test_a_small_pattern_is_found_beside_large_ones():
     hidden = table.shop.isin(["3s", "17s"]) & (table.plan == "e") & (table.idle > 0.5)
     table["y"] = ((table.y == "yes") | hidden) ^ (rng.random(len(table)) < 0.05)
     assert rulegen.learn(table, "y").predict(table[hidden]).mean() > 0.95
+
+
+def test_a_rule_that_overrides_all_others_comes_first():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.random((4000, 5)).round(2), columns=list("abcde"))
+    table["y"] = np.where(table.e > 0.955, 0, 80 + 10 * (table.a + table.b + table.c) + rng.normal(size=4000))
+    assert conditions(rulegen.learn(table))[0] == "e > 0.955"

@@ -19,7 +19,7 @@ MOST_AMOUNTS = 48  # that regression rules choose from during the search; the fi
 _SHARPNESS = 2
 _LEAST_GAIN, _GAIN_PER_ROOT = 0.14, 0.05
 _HOPELESS = 16  # a power: where the trees do no better than a constant, the price triples
-_GAIN_IN_VARIANCES = 4.0
+_GAIN_IN_VARIANCES = 6.5
 
 
 class Classes:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rulegen.induction.bitsets import unpack
 from rulegen.induction.select.layout import (
     ABOVE_BIT,
     COLUMN_SHIFT,
@@ -9,6 +10,7 @@ from rulegen.induction.select.layout import (
     FIRST,
     LENGTH,
     MISSING_BIT,
+    OUTCOME,
     TEST_BITS,
     Ints,
 )
@@ -19,6 +21,7 @@ _VARIANTS = 16  # of each rule
 _MOST_VARIANTS = 400
 _DRIFT = 0.06  # of a column's codes
 _FEWEST_SHARING = 3
+_PROMOTED = 3
 
 
 def thinned(found: RuleList, rng: np.random.Generator) -> Ints:
@@ -26,6 +29,20 @@ def thinned(found: RuleList, rng: np.random.Generator) -> Ints:
     stays = rng.random(len(found.rules)) > _KNOCKED_OUT
     stays[rng.integers(max(1, found.n_rules))], stays[-1] = False, True
     return found.rules[stays]
+
+
+def promoted(found: RuleList, allowance: int) -> Ints:
+    """The most profitable rules go to the top, if that loses at most `allowance` each.
+
+    Otherwise each rule above them must keep their rows out by itself, with conditions that may hold only by luck.
+    """
+    assert found.profits is not None
+    now, first = found.verdicts.worth, []
+    for position in np.argsort(-found.profits[:-1], kind="stable")[:_PROMOTED]:
+        rows = unpack(found.covers[position], len(now))
+        if (now[rows] - found.space.worth[found.rules[position, OUTCOME], rows]).sum(dtype=np.int64) <= allowance:
+            first.append(position)
+    return np.vstack([found.rules[first], np.delete(found.rules, first, axis=0)])
 
 
 def factored(found: RuleList) -> Ints | None:

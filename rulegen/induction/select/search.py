@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.induction.select.candidates import propose_exceptions
 from rulegen.induction.select.growing import Grower
-from rulegen.induction.select.kicks import factored, thinned, variants
+from rulegen.induction.select.kicks import factored, promoted, thinned, variants
 from rulegen.induction.select.layout import OUTCOME, RULE_WIDTH, Price, scratch_for
 from rulegen.induction.select.lists import Pool, RuleList
 from rulegen.induction.select.problem import Problem
@@ -84,8 +84,10 @@ class _Chain:
         return cover.polished(self._price(cover), np.argsort(-spent, kind="stable")[self.number % abstention])
 
     def _improved(self, rules: RuleList, pool: Pool, share: float = 1) -> RuleList:
-        """Inserts the candidates that pay that share of their price, prunes, and then meets the limit on rules."""
+        """Reorders, inserts the candidates that pay that share of their price, prunes, and then meets the limit on rules."""
         price = self._price(rules)
+        if not np.array_equal(reordered := promoted(rules, price.condition), rules.rules):
+            rules = rules.with_rules(reordered)
         rules = rules.extended(pool, (share * pool.costs(price)).astype(np.int64), self.limits.rules + 2)
         rules = rules.polished(price)
         while (excess := rules.n_rules - self.limits.rules) > 0:
