@@ -17,6 +17,7 @@ _MOST_COLUMNS = 128  # of a wider table, the search takes those that the trees u
 _TRUST = 0.45  # in the votes on a real row, against its own target
 _BLEND_TRUST = 0.7  # in the votes on a blend, against its parent's target
 _BLEND_SHARE = 0.7  # of the total weight
+_MOST_SURCHARGE = 2.5  # on a condition under uneven stakes, where a lucky one picks out the heaviest rows
 _JUDGED_ROWS = 16_384  # are enough for condition elimination
 _UNIT, _LARGEST = 2.0**16, 2.0**30  # of the integers that stand for one row's worth, and for the largest
 _STANDARD_ERRORS = 0.75  # that a list must gain to be worth e times its length
@@ -58,7 +59,7 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
         stakes=portions * goal.stakes[origins] * unit,
         suited=pack(goal.suited(beliefs[:_JUDGED_ROWS], forest.error)),
         columns=columns,
-        chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * unit,
+        chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * min(heft, _MOST_SURCHARGE) * unit,
         growth_gain=(
             _STANDARD_ERRORS * goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline
         )

@@ -84,7 +84,7 @@ class _Chain:
         return cover.polished(self._price(cover), np.argsort(-spent, kind="stable")[self.number % abstention])
 
     def _improved(self, rules: RuleList, pool: Pool, share: float = 1) -> RuleList:
-        """Reorders, inserts the candidates that pay that share of their price, prunes, and then meets the limit on rules."""
+        """Reorders, inserts the candidates that pay that share of their price, prunes, and meets the limit."""
         price = self._price(rules)
         if not np.array_equal(reordered := promoted(rules, price.condition), rules.rules):
             rules = rules.with_rules(reordered)
