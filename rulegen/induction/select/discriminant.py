@@ -35,7 +35,7 @@ def _terms(scale: Bins | Levels, codes: Codes, n_real: int) -> NDArray[np.float6
     counts = np.bincount(codes[:n_real], minlength=scale.n_codes)
     if isinstance(scale, Levels):
         used = np.flatnonzero(counts)
-        return (codes == used[used != counts.argmax(), None].astype(codes.dtype)) * 1.0
+        return (codes == used[used != counts.argmax(), None].astype(codes.dtype)) * 1.0  # type: ignore[no-any-return]
     values = scale.lows / 2 + scale.highs / 2
     values = values / (np.abs(values).max() or 1)
     values -= values @ counts[1:] / max(1, counts[1:].sum())
@@ -58,4 +58,4 @@ def _held_out_beliefs(terms: Floats, truth: Floats) -> Floats:
         slopes = np.linalg.solve(scatter / size.sum(), means)
         scores[fold::_FOLDS] = terms[fold::_FOLDS] @ slopes - (slopes * means).sum(axis=0) / 2 + np.log(size + 1e-9)
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
