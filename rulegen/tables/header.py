@@ -98,6 +98,7 @@ def _is_subheading(row: Row, below: Sequence[Row]) -> bool:
 def _is_data(cells: Row) -> bool:
     """Names can be numbers too, as in 0, 1, 2 or years or wavelengths, but then they run in order."""
     figures = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
-    steps = np.diff(figures)
+    with np.errstate(invalid="ignore", over="ignore"):  # a cell such as 1e999 is infinite
+        steps = np.diff(figures)
     is_in_order = (steps > 0).all() or (np.allclose(steps, steps[:1], rtol=0.05) and steps.all())
     return 2 * len(figures) > len(cells) and len(figures) > 2 and not is_in_order

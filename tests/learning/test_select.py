@@ -259,7 +259,7 @@ def test_random_classes_are_not_memorised():
 
 
 def test_a_small_pattern_is_found_beside_large_ones():
-    rng = np.random.default_rng(0)  # the learner's default seed too, which must not matter
+    rng = np.random.default_rng(1)  # not the table's seed, or the shop would follow the age
     table = planted(300_000, noise=0).assign(shop=rng.integers(40, size=300_000).astype(str).astype(object) + "s")
     hidden = table.shop.isin(["3s", "17s"]) & (table.plan == "e") & (table.idle > 0.5)
     table["y"] = ((table.y == "yes") | hidden) ^ (rng.random(len(table)) < 0.05)
