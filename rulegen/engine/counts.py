@@ -22,8 +22,9 @@ def recount(rules: RuleSet, dataset: Dataset, positions: NDArray[Any] | None = N
     if positions is None:
         positions = decide(Program(rules), dataset.table)
     size = len(rules.deciders)
-    counts = _spreads(positions, size, dataset) if rules.is_regression else _class_counts(rules, positions, dataset)
-    return with_counts(rules, counts)
+    if rules.is_regression:
+        return with_counts(rules, _spreads(positions, size, dataset))
+    return with_counts(rules, class_counts(rules, dataset.target.levels, class_weights(positions, size, dataset)))
 
 
 def with_counts(rules: RuleSet, counts: list[Counts]) -> RuleSet:
@@ -53,11 +54,12 @@ def rounded(number: float, digits: int) -> float:
     return float(f"{number:.{digits}g}")
 
 
-def _class_counts(rules: RuleSet, positions: NDArray[Any], dataset: Dataset) -> list[Counts]:
-    labels, size = dataset.target.levels, len(rules.deciders)
-    cells = positions * np.intp(len(labels))
+def class_weights(positions: NDArray[Any], size: int, dataset: Dataset) -> NDArray[Any]:
+    """For each of `size` deciders, the weight of each of the dataset's classes among the rows that it decides."""
+    n_classes = len(dataset.target.levels)
+    cells = positions * np.intp(n_classes)
     cells += dataset.target.data
-    return class_counts(rules, labels, np.bincount(cells, dataset.weights, size * len(labels)).reshape(size, -1))
+    return np.bincount(cells, dataset.weights, size * n_classes).reshape(size, -1)
 
 
 def _spreads(positions: NDArray[Any], size: int, dataset: Dataset) -> list[Counts]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.engine.counts import class_weights
 from rulegen.induction.stakes import Stakes
 from rulegen.language.ruleset import Outcome
 from rulegen.tables.columns import Dataset
@@ -18,9 +19,7 @@ def conclusions(dataset: Dataset, positions: NDArray[Any], size: int, stakes: St
     target, weights = dataset.target, dataset.weights
     if stakes is None:
         return _means(target.data, weights, positions, size)
-    cells = positions * np.intp(len(target.levels))
-    cells += target.data
-    counts = np.bincount(cells, weights, size * len(target.levels)).reshape(size, -1)
+    counts = class_weights(positions, size, dataset)
     costs, overall = counts @ stakes.matrix, counts.sum(axis=0) @ stakes.matrix
     # A tie goes to the class that is cheaper on all rows.
     ranked = np.argsort(overall, kind="stable")
