@@ -33,7 +33,7 @@ def command(
     """
     from rulegen.language.parser import load
     from rulegen.language.program import Program
-    from rulegen.workflows.verify import verify
+    from rulegen.workflows.verification.verify import verify
 
     protect(output, file, data, deployed)
     result = verify(Program(load(file)), data, to=to, url=url, deployed=deployed, options=options, reading=reading)

@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
-from rulegen.emitters import python_layout
 from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions
+from rulegen.emitters.python.layout import literal
 from rulegen.emitters.rendering import LAYOUT, comments, heading, identifiers
 from rulegen.emitters.two_valued import two_valued
 from rulegen.errors import Place, RulegenError
@@ -36,7 +36,7 @@ def custom_text(program: Program, template: FilePath, target: str | None, option
     environment = SandboxedEnvironment(**LAYOUT)
     environment.filters |= {
         "json": lambda value: json.dumps(value, default=datetime.date.isoformat),
-        "python": python_layout.literal,
+        "python": literal,
         "sql": _sql_filter(Dialect.literal, target),
         "sql_name": _sql_filter(Dialect.identifier, target),
         "sql_table": _sql_filter(Dialect.table, target),

@@ -2,8 +2,8 @@
 
 from rulegen.emitters.custom import custom_text
 from rulegen.emitters.options import TARGETS, EmitOptions, target_named
-from rulegen.emitters.python import python_text
-from rulegen.emitters.sql import sql_text
+from rulegen.emitters.python.writer import python_text
+from rulegen.emitters.sql.writer import sql_text
 from rulegen.errors import RulegenError
 from rulegen.files import FilePath
 from rulegen.language.program import Program

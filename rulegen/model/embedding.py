@@ -11,7 +11,7 @@ from rulegen.options import only, pick, reject_unknown
 from rulegen.tables.options import ReadOptions, Source
 
 if TYPE_CHECKING:
-    from rulegen.workflows.verification import Verification
+    from rulegen.workflows.verification.result import Verification
 
 
 class Embedding(BaseModel):
@@ -39,7 +39,7 @@ class Embedding(BaseModel):
 
         `url` may also be an open connection or a SparkSession. The options are those of `emit` and of reading a table.
         """
-        from rulegen.workflows.verify import verify
+        from rulegen.workflows.verification.verify import verify
 
         reject_unknown(options, EmitOptions, ReadOptions)
         emitting, reading = pick(EmitOptions, options), pick(ReadOptions, options)

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 from rulegen.emitters.options import EmitOptions
 from rulegen.emitters.rendering import render
-from rulegen.emitters.sql import Writer
-from rulegen.emitters.sql_steps import Column
+from rulegen.emitters.sql.steps import Column
+from rulegen.emitters.sql.writer import Writer
 from rulegen.errors import RulegenError
 from rulegen.evaluation.metrics import Evaluation, from_tally
 from rulegen.evaluation.tallies import ClassTally, NumberTally, empty_tally

@@ -7,8 +7,8 @@ from rulegen.emitters.options import EmitOptions
 from rulegen.language.parser import parse
 from rulegen.language.printer import to_text
 from rulegen.language.program import Program
-from rulegen.workflows.runners import runner_for
-from rulegen.workflows.verify import Comparison
+from rulegen.workflows.verification.runners import runner_for
+from rulegen.workflows.verification.verify import Comparison
 from tests.strategies import awkward_rows, random_rules
 
 

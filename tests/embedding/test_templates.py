@@ -7,7 +7,7 @@ import pytest
 
 import rulegen
 from rulegen.language.printer import to_text
-from rulegen.workflows.storage import as_text
+from rulegen.workflows.verification.storage import as_text
 from tests.conftest import ROOT
 from tests.embedding.helpers import CHURN, one_test
 from tests.strategies import awkward_rows, random_rules, reference

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import rulegen
-from rulegen.report.words import label
+from rulegen.report.html.words import label
 from rulegen.tables.scoring import bind
 from tests import strategies
 from tests.report.browser import chromium

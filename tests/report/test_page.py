@@ -9,7 +9,7 @@ import pytest
 
 import rulegen
 from rulegen.language.program import Program
-from rulegen.report.words import in_words
+from rulegen.report.html.words import in_words
 from tests.conftest import ROOT
 from tests.workbench.churn import CHURN, TABLE
 

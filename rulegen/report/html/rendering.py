@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from rulegen.layout import counted, figure, one_line, percent
-from rulegen.report.words import label
+from rulegen.report.html.words import label
 
 
 def render(template: str, **context: Any) -> str:

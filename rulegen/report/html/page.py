@@ -23,10 +23,10 @@ from rulegen.language.printer import expr_text, to_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, Rule, RuleSet
 from rulegen.layout import strict_json
-from rulegen.report.facts import Facts, gather
-from rulegen.report.form import Form
-from rulegen.report.rendering import render
-from rulegen.report.words import in_words
+from rulegen.report.html.facts import Facts, gather
+from rulegen.report.html.form import Form
+from rulegen.report.html.rendering import render
+from rulegen.report.html.words import in_words
 from rulegen.tables.options import ReadOptions, Source
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from rulegen.language.program import Program
 from rulegen.language.ruleset import Input
 from rulegen.logic.case import comparable
 from rulegen.logic.witnesses import witnesses
-from rulegen.report.words import label
+from rulegen.report.html.words import label
 
 OTHER = -1  # the position of every value that the file does not name
 

@@ -26,10 +26,10 @@ from rulegen.sql.operands import input_type
 from rulegen.tables.columns import Column, Table
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import bind, bind_batches
-from rulegen.workflows.probes import probes
-from rulegen.workflows.runners import ROW_NUMBER, Answer, CodeFailed, Raised, Runner, runner_for
-from rulegen.workflows.storage import TYPES, Cells, as_text, out_of_range, typed
-from rulegen.workflows.verification import Difference, Verification
+from rulegen.workflows.verification.probes import probes
+from rulegen.workflows.verification.result import Difference, Verification
+from rulegen.workflows.verification.runners import ROW_NUMBER, Answer, CodeFailed, Raised, Runner, runner_for
+from rulegen.workflows.verification.storage import TYPES, Cells, as_text, out_of_range, typed
 
 _MOST_KEPT = 1_000
 _LARGEST_CODE = 256 * 2**20

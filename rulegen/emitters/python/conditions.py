@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import cast
 
-from rulegen.emitters.python_layout import Code, Joined, listed, literal
+from rulegen.emitters.python.layout import Code, Joined, listed, literal
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.program import Program

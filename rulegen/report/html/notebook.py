@@ -6,7 +6,7 @@ from rulegen.language import expressions as ex
 from rulegen.language.fingerprints import counts_state
 from rulegen.language.printer import expr_text
 from rulegen.language.ruleset import ClassCounts, Default, Rule, RuleSet, Spread
-from rulegen.report.rendering import render
+from rulegen.report.html.rendering import render
 
 _MOST_RULES = 100
 

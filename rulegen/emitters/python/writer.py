@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from rulegen.emitters.options import EmitOptions, outcome_text
-from rulegen.emitters.python_conditions import Conditions
-from rulegen.emitters.python_layout import Listed, comment, lines, listed, literal
+from rulegen.emitters.python.conditions import Conditions
+from rulegen.emitters.python.layout import Listed, comment, lines, listed, literal
 from rulegen.emitters.rendering import comments, heading, identifiers, render
 from rulegen.emitters.two_valued import two_valued
 from rulegen.errors import RulegenError

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions, outcome_text
 from rulegen.emitters.rendering import heading, render
-from rulegen.emitters.sql_steps import Column, Step, comments_of, preparation
+from rulegen.emitters.sql.steps import Column, Step, comments_of, preparation
 from rulegen.errors import RulegenError
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Outcome

@@ -1,0 +1,1 @@
+"""A rule list as a SQL query."""

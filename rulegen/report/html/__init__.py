@@ -1,0 +1,1 @@
+"""A rule file as HTML: the report, and the table that a notebook shows."""
