@@ -54,11 +54,17 @@ def table(rows, columns=12, classes=3, values=8, gaps=0.0):
     cells = {f"x{i}": random.normal(size=rows).round(3) for i in range(columns - 2)}
     shop, tier = random.integers(values, size=rows), random.integers(4, size=rows)
     score = cells["x0"] + (cells["x1"] > 0.5) * cells["x2"] + np.sin(shop * 2.4) + (tier == 1)
-    score += random.normal(scale=1.0 / (classes or 3), size=rows)
+    score += random.normal(scale=1 / 3, size=rows)
     frame = pd.DataFrame(cells | {"shop": np.char.add("shop ", shop.astype(str)), "tier": np.array(list("abcd"))[tier]})
     frame = frame.mask(random.random(frame.shape) < gaps)
-    target = score.round(2) if classes is None else pd.qcut(score, classes, [f"c{i}" for i in range(classes)])
-    return pd.concat([frame, pd.Series(target, name="y")], axis=1)
+    if classes is None:
+        return frame.assign(y=score.round(2))
+    if classes <= 10:
+        labels = pd.qcut(score, classes, labels=False)
+    else:  # so many slices of one score could not be told apart, so these are the cells of a grid
+        across, down = pd.qcut(cells["x0"], classes // 20, labels=False), pd.qcut(cells["x1"], 5, labels=False)
+        labels = np.where(random.random(rows) < 0.9, 20 * across + 4 * down + tier, random.integers(classes, size=rows))
+    return frame.assign(y=np.char.add("c", labels.astype(str)))
 
 
 def files(folder, shape):
@@ -71,7 +77,7 @@ def files(folder, shape):
         frame.head(rows).to_csv(small, index=False)
         model = rulegen.learn(small)
         model.save(rules)
-        edited.write_text(str(model).replace(" <= ", " > ", 1))
+        edited.write_text("\n\n".join(part for part in str(model).split("\n\n") if not part.startswith("rule r1:")))
     return (small, large), {"rules": rules, "edited": edited, "page": folder / "report.html"}
 
 
