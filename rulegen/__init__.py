@@ -8,7 +8,7 @@ from rulegen.errors import RulegenError
 if TYPE_CHECKING:
     from rulegen.model import Model, curve, learn, load, parse
     from rulegen.textbook import entropy, gain, gain_ratio, gini, grow_tree
-    from rulegen.workflows.compare import compare
+    from rulegen.workflows.compare.comparison import compare
 
 __all__ = [
     "Model", "RulegenError", "compare", "curve", "entropy", "gain", "gain_ratio", "gini", "grow_tree", "learn", "load",
@@ -19,7 +19,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Model", "curve", "learn", "load", "parse"], "rulegen.model"),
     **dict.fromkeys(["entropy", "gain", "gain_ratio", "gini", "grow_tree"], "rulegen.textbook"),
-    "compare": "rulegen.workflows.compare",
+    "compare": "rulegen.workflows.compare.comparison",
 }
 
 

@@ -21,7 +21,7 @@ from rulegen.evaluation.risk import (
 )
 from rulegen.layout import counted
 from rulegen.options import pick, reject_unknown
-from rulegen.report.tree_model import DecisionTree
+from rulegen.report.tree.model import DecisionTree
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import labelled_like
 from rulegen.tables.training import training_data
@@ -39,7 +39,7 @@ from rulegen.trees.criteria import (
 )
 from rulegen.trees.fit import fit
 from rulegen.trees.options import TreeOptions
-from rulegen.workflows.compare import compare
+from rulegen.workflows.compare.comparison import compare
 
 __all__ = [
     "DecisionTree", "absolute_loss", "bayes_decision", "bayes_risk", "compare", "conditional_entropy", "decision_risk",

@@ -6,7 +6,7 @@ import sys
 from rulegen.cli.common import Data, Ignore, Json, Output, Target, Task, Weights, note, protect, show
 from rulegen.evaluation.options import ResamplingOptions
 from rulegen.tables.options import ReadOptions
-from rulegen.workflows.compare_options import CompareOptions
+from rulegen.workflows.compare.options import CompareOptions
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
     Every combination of the named algorithms, pruners and methods runs. Without any: each algorithm's tree, and the
     rules of `postprune` and `select`.
     """
-    from rulegen.workflows.compare import compare
+    from rulegen.workflows.compare.comparison import compare
 
     protect(output, data)
     options = dataclasses.asdict(resampling_options) | dataclasses.asdict(contenders) | dataclasses.asdict(reading)

@@ -30,7 +30,7 @@ def command(
     Order, names, comments and `keep` rules stay. The file itself changes only if -o names it.
     """
     from rulegen.evaluation.updating import write_back
-    from rulegen.induction.simplify import Simplification
+    from rulegen.induction.classic.simplify import Simplification
     from rulegen.workflows.overwriting import check_replaceable
 
     protect_inputs(output, data, *costs or ())

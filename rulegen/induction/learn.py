@@ -122,7 +122,7 @@ def _classic(
     pruning: Dataset | None,
 ) -> Learned:
     """Costs and balancing reach a single tree as row weights. The counts are of the rows as they were given."""
-    from rulegen.induction.classic import classic_rules
+    from rulegen.induction.classic.learner import classic_rules
 
     assert method != "select"
     rows = stakes.weigh(dataset) if stakes else dataset

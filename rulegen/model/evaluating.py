@@ -50,7 +50,7 @@ class Evaluating(BaseModel):
 
         `tolerance` is the number of errors (or the cost, or the squared error) that dropping one condition may add.
         """
-        from rulegen.induction.simplify import simplify
+        from rulegen.induction.classic.simplify import simplify
         from rulegen.tables.scoring import labelled
 
         program, options = self.program, only(ReadOptions, reading)

@@ -7,8 +7,8 @@ from pytest import approx
 
 from rulegen import RulegenError
 from rulegen.evaluation.resampling import given_folds
-from rulegen.workflows import compare_contenders
-from rulegen.workflows.compare import compare
+from rulegen.workflows.compare import contenders
+from rulegen.workflows.compare.comparison import compare
 from tests.classic.naive import random_table
 from tests.conftest import ROOT
 
@@ -69,8 +69,8 @@ def test_an_infinite_log_loss_is_null_in_json_unless_it_is_clipped():
 
 
 def test_every_split_refits_on_its_training_rows_alone(monkeypatch):
-    seen, original = [], compare_contenders.fit_tree
-    monkeypatch.setattr(compare_contenders, "fit_tree", lambda d, o: seen.append(d.n_rows) or original(d, o))
+    seen, original = [], contenders.fit_tree
+    monkeypatch.setattr(contenders, "fit_tree", lambda d, o: seen.append(d.n_rows) or original(d, o))
     compare(book("loan"), prune="rep", folds=3)
     assert seen == [15, 10, 10, 10] * 2
 

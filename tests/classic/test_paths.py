@@ -3,8 +3,8 @@ import pytest
 
 import rulegen
 from rulegen.engine.counts import recount
-from rulegen.induction.classic import classic_rules, path_rules
-from rulegen.induction.paths import merge_paths
+from rulegen.induction.classic.learner import classic_rules, path_rules
+from rulegen.induction.merging import merge_paths
 from rulegen.language import expressions as ex
 from rulegen.language.printer import expr_text
 from rulegen.tables.training import training_data

@@ -9,8 +9,8 @@ from scipy.stats import fisher_exact
 
 from rulegen import Model, RulegenError
 from rulegen.engine.run import holds
-from rulegen.induction import path_bits, postprune, postprune_conditions
-from rulegen.induction.classic import classic_rules, pruned_rules
+from rulegen.induction.classic import elimination, path_bits, postprune
+from rulegen.induction.classic.learner import classic_rules, pruned_rules
 from rulegen.induction.trace import rule_text
 from rulegen.language.program import Program
 from rulegen.tables.training import training_data
@@ -114,7 +114,7 @@ def test_the_trace_names_empty_leaves_and_duplicates_and_is_data():
 @pytest.mark.parametrize(("seed", "n_rows", "level"), [(0, 64, 0.05), (1, 100, 0.3), (2, 150, 0.05)])
 def test_agrees_with_the_naive_version(algorithm, seed, n_rows, level, monkeypatch):
     monkeypatch.setattr(path_bits, "_BATCH_BITS", 1000)
-    monkeypatch.setattr(postprune_conditions, "_PATHS_PER_JOB", 4)
+    monkeypatch.setattr(elimination, "_PATHS_PER_JOB", 4)
     dataset = training_data(naive.random_table(seed, n_rows), "y")
     tree = fit_tree(dataset, TreeOptions(algorithm=algorithm, prune="none", max_depth=6))
     rules, _ = pruned_rules(dataset, tree, level, trace=False)

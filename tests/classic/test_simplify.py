@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rulegen
-from rulegen.induction.simplify_edits import edited, parts_of
+from rulegen.induction.classic.editing import edited, parts_of
 from rulegen.language import expressions as ex
 from tests.strategies import awkward_rows, random_rules
 

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from rulegen.induction.bitsets import Bits, unpack
-from rulegen.induction.paths import merge_paths
+from rulegen.induction.merging import merge_paths
 from rulegen.induction.select.forest import Blends
 from rulegen.induction.select.inputs import Inputs
 from rulegen.induction.select.layout import (

@@ -9,7 +9,7 @@ import numpy as np
 from rulegen.compiled import kernel
 from rulegen.engine.block import Block
 from rulegen.induction.bitsets import count_ones, pack
-from rulegen.induction.judge import Ints
+from rulegen.induction.classic.judge import Ints
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, RuleSet

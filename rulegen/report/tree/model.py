@@ -11,8 +11,8 @@ from rulegen import layout
 from rulegen.errors import RulegenError
 from rulegen.language.expressions import Value
 from rulegen.options import only
-from rulegen.report import tree_text
-from rulegen.report.tree_svg import tree_svg
+from rulegen.report.tree import text as tree_text
+from rulegen.report.tree.svg import tree_svg
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import bind_batches
 from rulegen.trees.fit import Fitted

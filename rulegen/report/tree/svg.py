@@ -6,7 +6,7 @@ from html import escape
 
 from rulegen import layout
 from rulegen.language.printer import constant_text
-from rulegen.report.tree_text import answer_text, branch_text
+from rulegen.report.tree.text import answer_text, branch_text
 from rulegen.trees.tree import Tree
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from rulegen.induction.judge import Judge
-from rulegen.induction.paths import merge_paths
-from rulegen.induction.postprune import Draft, Pruned
-from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, UNMET, P
+from rulegen.induction.classic.elimination import KEPT, MET, ROUND, UNMET, P
+from rulegen.induction.classic.judge import Judge
+from rulegen.induction.classic.postprune import Draft, Pruned
+from rulegen.induction.merging import merge_paths
 from rulegen.induction.trace import Action, Step, Trace, rule_text
 from rulegen.language.expressions import all_of
 from rulegen.language.printer import expr_text

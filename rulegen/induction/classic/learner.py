@@ -7,10 +7,11 @@ from typing import Literal
 
 from rulegen.errors import RulegenError
 from rulegen.induction.assemble import assemble
-from rulegen.induction.path_bits import first_matches
-from rulegen.induction.paths import fallback_paths, merge_paths
-from rulegen.induction.postprune import LEVEL, postprune
-from rulegen.induction.postprune_trace import trace_of
+from rulegen.induction.classic.path_bits import first_matches
+from rulegen.induction.classic.paths import fallback_paths
+from rulegen.induction.classic.postprune import LEVEL, postprune
+from rulegen.induction.classic.tracing import trace_of
+from rulegen.induction.merging import merge_paths
 from rulegen.induction.trace import Trace
 from rulegen.language.ruleset import RuleSet
 from rulegen.tables.columns import Dataset

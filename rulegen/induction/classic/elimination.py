@@ -11,8 +11,8 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import count_ones
-from rulegen.induction.judge import TIE, Floats, Ints
-from rulegen.induction.path_bits import Batch
+from rulegen.induction.classic.judge import TIE, Floats, Ints
+from rulegen.induction.classic.path_bits import Batch
 from rulegen.threads import parallel_map
 
 _PATHS_PER_JOB = 128

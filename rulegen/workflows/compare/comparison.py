@@ -1,4 +1,4 @@
-"""Runs several learners on the same splits of one table."""
+"""The comparison itself, and its table."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from rulegen.options import pick, reject_unknown
 from rulegen.tables.columns import Dataset
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.training import training_data
-from rulegen.workflows.compare_contenders import Contender, Fit, contenders
-from rulegen.workflows.compare_options import CompareOptions
+from rulegen.workflows.compare.contenders import Contender, Fit, contenders
+from rulegen.workflows.compare.options import CompareOptions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ import numpy as np
 from rulegen.engine.counts import rounded
 from rulegen.errors import RulegenError
 from rulegen.induction.bitsets import pack
-from rulegen.induction.judge import DIGITS, Floats, Ints, Judge
-from rulegen.induction.path_bits import batches
-from rulegen.induction.postprune_conditions import KEPT, MET, ROUND, Rows, eliminate
-from rulegen.induction.postprune_rules import drop_rules
+from rulegen.induction.classic.dropping import drop_rules
+from rulegen.induction.classic.elimination import KEPT, MET, ROUND, Rows, eliminate
+from rulegen.induction.classic.judge import DIGITS, Floats, Ints, Judge
+from rulegen.induction.classic.path_bits import batches
 from rulegen.language.expressions import Expr
 from rulegen.language.ruleset import Outcome
 from rulegen.tables.columns import Dataset

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import count_ones
-from rulegen.induction.judge import Floats, Ints, Judge, Losses
+from rulegen.induction.classic.judge import Floats, Ints, Judge, Losses
 
 
 class _List(NamedTuple):

@@ -19,9 +19,9 @@ from rulegen.errors import RulegenError
 from rulegen.evaluation.changes import changed_figures
 from rulegen.evaluation.metrics import Evaluation, evaluate
 from rulegen.induction.bitsets import pack, unpack
-from rulegen.induction.judge import Floats, Ints, Judge
-from rulegen.induction.postprune_rules import drop_rules
-from rulegen.induction.simplify_edits import Part, edited, parts_of
+from rulegen.induction.classic.dropping import drop_rules
+from rulegen.induction.classic.editing import Part, edited, parts_of
+from rulegen.induction.classic.judge import Floats, Ints, Judge
 from rulegen.induction.trace import Step, Trace, rule_text
 from rulegen.language import expressions as ex
 from rulegen.language.printer import expr_text

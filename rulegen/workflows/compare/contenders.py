@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from rulegen.engine.run import decide, outcomes
 from rulegen.errors import RulegenError
 from rulegen.induction.learn import learn_rules
+from rulegen.induction.merging import merge_paths
 from rulegen.induction.options import LearnOptions
-from rulegen.induction.paths import merge_paths
 from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Default, RuleSet
@@ -24,7 +24,7 @@ from rulegen.trees.fit import fit_tree
 from rulegen.trees.options import TreeOptions
 from rulegen.trees.plan import flag, settle
 from rulegen.trees.tree import Tree
-from rulegen.workflows.compare_options import ALL, CHOICES, CompareOptions
+from rulegen.workflows.compare.options import ALL, CHOICES, CompareOptions
 
 _METHOD_OF = {"level": "postprune", "max_rules": "select", "max_conditions": "select"}
 

@@ -1,0 +1,1 @@
+"""Runs several learners on the same splits of one table."""
