@@ -8,6 +8,8 @@ from rulegen.layout import width
 
 # A longer source line is shown as a window around the caret.
 _WINDOW = 100
+# A message is only longer than this when it quotes an endless name or cell, and then it loses its middle.
+_LONGEST_LINE = 2000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,11 @@ def describe(message: str, place: Place | None = None, help: str | None = None) 
         lines += [f"  --> {place}", *place.excerpt()]
     if help:
         lines.append(f"help: {help}")
-    return "\n".join(lines)
+    return "\n".join(map(_shortened, lines))
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[: 2 * _WINDOW]}...{line[-2 * _WINDOW :]}"
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

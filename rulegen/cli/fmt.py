@@ -8,7 +8,7 @@ import typer
 from rulegen.cli.colour import put_rules
 from rulegen.cli.common import FINDINGS, note
 from rulegen.errors import RulegenError
-from rulegen.files import read_text, write_text
+from rulegen.files import write_text
 
 
 def command(
@@ -17,12 +17,12 @@ def command(
     stdout: Annotated[bool, typer.Option("--stdout", help="Change nothing; show the result, in colour.")] = False,
 ) -> None:
     """Rewrite rule files in the standard layout. Logic, comments, names and counts stay as they are."""
-    from rulegen.language.parser import MOST_BYTES, parse
+    from rulegen.language.parser import parse, text_of_file
     from rulegen.language.printer import to_text
 
     if check and stdout:
         raise RulegenError("`--check` and `--stdout` cannot be used together")
-    texts = {path: read_text(path, MOST_BYTES) for path in files}
+    texts = {path: text_of_file(path) for path in files}
     # All are parsed before any is written, so a mistake in one leaves every file as it was.
     tidied = {path: to_text(parse(text, str(path))) for path, text in texts.items()}
     for path, text in tidied.items():

@@ -5,8 +5,8 @@ import copy
 from rulegen.engine.counts import with_counts
 from rulegen.errors import RulegenError
 from rulegen.evaluation.metrics import Evaluation, from_tally
-from rulegen.files import read_text, replacing
-from rulegen.language.parser import MOST_BYTES
+from rulegen.files import replacing
+from rulegen.language.parser import text_of_file
 from rulegen.language.printer import to_text
 from rulegen.language.ruleset import RuleSet
 
@@ -16,7 +16,7 @@ def write_back(rules: RuleSet) -> None:
     path = rules.source.file
     with replacing(path) as file:
         file.write(to_text(rules).encode())
-        if read_text(path, MOST_BYTES).removeprefix("\ufeff") != rules.source.text:
+        if text_of_file(path).removeprefix("\ufeff") != rules.source.text:
             raise RulegenError(f"{path} was changed meanwhile, so it is left as it is", help="run the command again")
 
 

@@ -8,6 +8,7 @@ from lark import Token, Transformer, v_args
 from rulegen.language import expressions as ex
 from rulegen.language import ruleset as rs
 from rulegen.language.expressions import Constant, Expr, Span, Value
+from rulegen.language.limits import MOST_DEPTH, too_deep
 from rulegen.language.program import kind_of_constant
 from rulegen.language.words import Mistake, read_date, read_number, read_string
 
@@ -129,7 +130,12 @@ class Builder(Transformer[Token, tuple[Written, ...]]):
         return ex.IsMissing(subject, bool(negated), span=span_of(subject, last))
 
     def arithmetic(self, left: Expr, operator: Token, right: Expr) -> Expr:
-        return ex.Arithmetic(left, cast(ex.Operator, str(operator)), right, span=span_of(left, right))
+        first = left
+        for _ in range(MOST_DEPTH):  # an endless sum is refused here, before it is read to its end
+            if not isinstance(first, ex.Arithmetic):
+                return ex.Arithmetic(left, cast(ex.Operator, str(operator)), right, span=span_of(left, right))
+            first = first.left
+        raise too_deep(span_of(left, right))
 
     def negate(self, minus: Token, operand: Expr) -> Expr:
         if isinstance(operand, ex.Literal) and kind_of_constant(operand.value) == "number":

@@ -7,13 +7,10 @@ from typing import NamedTuple, cast
 from rulegen.errors import closest
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr, Span, Value
+from rulegen.language.limits import MOST_DEPTH, MOST_LET_TERMS, too_deep
 from rulegen.language.program import as_member, kind_of_constant, value_type
 from rulegen.language.ruleset import Input, Kind, Let, RuleSet
 from rulegen.language.words import Mistake, constant_text, name_text
-
-# Both count with each `let` written out in place, which is how SQL gets it.
-MOST_DEPTH = 100
-MOST_LET_TERMS = 1_000_000
 
 _HOLDS = {str: "text", int: "whole numbers", bool: "true or false"}
 _NOUNS: dict[Kind, str] = {"number": "a number", "date": "a date", "category": "text", "boolean": "true or false"}
@@ -72,7 +69,7 @@ class ExpressionTypes:
             deepest, terms = max(deepest, above + depth), terms + size
             self.let_terms += size - 1
             if deepest > MOST_DEPTH:
-                raise Mistake(f"this is nested more deeply than the limit of {MOST_DEPTH} levels", expr.span)
+                raise too_deep(expr.span)
             if self.let_terms > MOST_LET_TERMS:
                 raise Mistake(f"written out, the `let` values pass the limit of {MOST_LET_TERMS:,} terms", expr.span)
             stack += [(child, above + 1) for child in ex.children(node)]

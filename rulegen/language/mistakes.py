@@ -13,7 +13,7 @@ _QUOTES = 'write text in straight double quotes, as in "yes"'
 _KNOWN = (
     ("", "[“”„‘’«»]", "curly quotes cannot enclose text", f"{_QUOTES}; a word processor may have replaced them"),
     ("", "'", "single quotes cannot enclose text", _QUOTES),
-    ("", r'"(?:[^"\\\r\n]|\\.)*(?![^\r\n])', "this text has no closing quote", 'end it with " on the same line'),
+    ("", r'"(?:[^"\\\r\n]++|\\.)*+(?![^\r\n])', "this text has no closing quote", 'end it with " on the same line'),
     ("", "`(?=[^`]*$)", "this name has no closing backtick", "end it with `"),
     ("=", "=", "`==` is not an operator", "write `=`"),
     ("<", ">", "`<>` is not an operator", "write `!=`"),

@@ -1,41 +1,35 @@
 """Reads the text of a rule file into a checked RuleSet."""
 
-import bisect
-import dataclasses
 import functools
 import os
-import re
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedToken
 
 from rulegen.errors import Place, RulegenError
 from rulegen.files import FilePath, read_text
-from rulegen.language.builder import Builder, Written, span_of
+from rulegen.language.builder import Builder, Written
+from rulegen.language.comments import Remark, attach, remarks_between
 from rulegen.language.expressions import Span
+from rulegen.language.limits import MOST_BYTES, MOST_DEPTH, too_deep
 from rulegen.language.mistakes import syntax_mistake
 from rulegen.language.printer import to_text
 from rulegen.language.ruleset import Comment, RuleSet, SourceText, Statement
 from rulegen.language.typecheck import checked
 from rulegen.language.words import Mistake
 
-MOST_BYTES = 32 * 2**20
-
-_COMMENT = re.compile(r"#([^\r\n]*)")
+# More than any nesting within the limit leaves open, so that a far deeper one is refused before it is read to its end.
+_MOST_OPEN_PARTS = 10 * MOST_DEPTH
 _NEEDED = {"format": "format 1", "target": 'target churn: category {"no", "yes"}', "default": 'default "no"'}
 
 
-class _Remark(NamedTuple):
-    """A comment, and where the token after it starts."""
-
-    text: str
-    beside: bool
-    next_token: int
-
-
 def load(path: FilePath) -> RuleSet:
-    return parse(read_text(path, MOST_BYTES), os.fspath(path))
+    return parse(text_of_file(path), os.fspath(path))
+
+
+def text_of_file(path: FilePath) -> str:
+    return read_text(path, MOST_BYTES)
 
 
 def loadable_text(rules: RuleSet) -> str:
@@ -52,7 +46,7 @@ def parse(text: str, file: str = "<rules>") -> RuleSet:
     source = SourceText(file, text.removeprefix("\ufeff"))
     try:
         statements, remarks = _read(source.text)
-        return checked(_arrange(*_attach(statements, remarks, len(source.text)), source))
+        return checked(_arrange(*attach(statements, remarks, len(source.text)), source))
     except Mistake as mistake:
         raise RulegenError(mistake.message, source.place(mistake.span), mistake.help) from None
 
@@ -64,65 +58,34 @@ def _lark() -> Lark:
     return Lark(grammar, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=Builder())
 
 
-def _read(text: str) -> tuple[tuple[Written, ...], list[_Remark]]:
+def _read(text: str) -> tuple[tuple[Written, ...], list[Remark]]:
     """The statements, and the comments, which are found in the gaps between tokens."""
-    parser = _lark().parse_interactive(text)
-    remarks: list[_Remark] = []
+    parser: Any = _lark().parse_interactive(text)
+    open_parts = parser.parser_state.state_stack
+    remarks: list[Remark] = []
     previous = span = Span(0, 0)
     try:
         for token in parser.iter_parse():
-            previous, span = span, span_of(token)
-            remarks += _remarks(text, previous.end, span.start)
+            previous, span = span, Span(token.start_pos, token.end_pos)
+            if "#" in text[previous.end : span.start]:
+                remarks += remarks_between(text, previous.end, span.start)
             if token.type == "NAME" and not token.isidentifier():
-                at = span.start + next(i for i, c in enumerate(token) if not ("a" * bool(i) + c).isidentifier())
-                raise syntax_mistake(text, Span(at, at + 1), _accepted(parser), previous)
+                raise syntax_mistake(text, _stray_letter(token, span), parser.accepts(), previous)
+            if len(open_parts) > _MOST_OPEN_PARTS:
+                raise too_deep(span)
         previous, span = span, Span(len(text), len(text))
-        return parser.feed_eof(), remarks + _remarks(text, previous.end, len(text))  # type: ignore[no-untyped-call]
+        return parser.feed_eof(), [*remarks, *remarks_between(text, previous.end, len(text))]
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
-        raise syntax_mistake(text, Span(at, at + 1), _accepted(parser), span) from None
+        raise syntax_mistake(text, Span(at, at + 1), parser.accepts(), span) from None
     except UnexpectedToken:
-        raise syntax_mistake(text, span, _accepted(parser), previous) from None
+        raise syntax_mistake(text, span, parser.accepts(), previous) from None
 
 
-def _accepted(parser: Any) -> set[str]:
-    return set(parser.accepts())
-
-
-def _remarks(text: str, start: int, end: int) -> list[_Remark]:
-    if end - start < 2 and text[start:end] != "#":
-        return []
-    return [
-        _Remark(found[1].rstrip(), start > 0 and i == 0 and not re.search("[\r\n]", text[start : found.start()]), end)
-        for i, found in enumerate(_COMMENT.finditer(text, start, end))
-    ]
-
-
-def _attach(
-    statements: tuple[Written, ...], remarks: list[_Remark], end: int
-) -> tuple[list[Written], tuple[Comment, ...]]:
-    """Gives each comment to the printed line that it ends or comes before. Those left over end the file."""
-    lines = [(start, i, line) for i, item in enumerate(statements) for line, start in enumerate(item.line_starts)]
-    starts = [start for start, _, _ in lines]
-    comments: dict[int, list[Comment]] = {}
-    ending = []
-    for text, beside, next_token in remarks:
-        if not beside and next_token == end:
-            ending.append(Comment(text))
-            continue
-        at = bisect.bisect_left(starts, next_token)
-        starts_statement = at < len(lines) and starts[at] == next_token
-        # A comment on a line of its own looks ahead, but not past the statement that it is inside of.
-        ahead = not beside and (starts_statement or (at < len(lines) and lines[at][2] > 0))
-        _, i, line = lines[at if ahead else at - 1]
-        own = comments.setdefault(i, [])
-        if own and own[-1].line == line:  # only one comment fits beside a line
-            own[-1] = Comment(own[-1].text, line)
-        own.append(Comment(text, line, beside))
-    result = list(statements)
-    for i, own in comments.items():
-        result[i] = result[i]._replace(statement=dataclasses.replace(result[i].statement, comments=tuple(own)))
-    return result, tuple(ending)
+def _stray_letter(word: str, span: Span) -> Span:
+    """The first letter that keeps a word from being a name."""
+    at = next(i for i, letter in enumerate(word) if not (f"a{letter}" if i else letter).isidentifier())
+    return Span(span.start + at, span.start + at + 1)
 
 
 def _arrange(statements: list[Written], ending: tuple[Comment, ...], source: SourceText) -> RuleSet:

@@ -32,14 +32,14 @@ def to_text(rules: rs.RuleSet) -> str:
 def statement_text(statement: rs.Statement, keyword: str = "input") -> str:
     """One statement with its comments. `keyword` tells an input from the target, and the two fingerprints apart."""
     lines = _lines(statement, keyword)
-    above, beside = [""] * len(lines), [""] * len(lines)
+    above: list[list[str]] = [[] for _ in lines]
     for comment in statement.comments:
         at = min(comment.line, len(lines) - 1)
         if comment.beside:
-            beside[at] += f"  #{comment.text}"
+            lines[at] += f"  #{comment.text}"
         else:
-            above[at] += f"{_INDENT if at else ''}#{comment.text}\n"
-    return "\n".join(map("".join, zip(above, lines, beside, strict=True)))
+            above[at].append(f"{_INDENT if at else ''}#{comment.text}")
+    return "\n".join(text for comments, line in zip(above, lines, strict=True) for text in (*comments, line))
 
 
 def counts_text(counts: rs.Counts) -> str:

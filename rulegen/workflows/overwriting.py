@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from rulegen.errors import RulegenError
-from rulegen.files import read_text
 from rulegen.language.fingerprints import is_unedited
-from rulegen.language.parser import MOST_BYTES
+from rulegen.language.parser import text_of_file
 
 
 def check_replaceable(path: Path, *tips: str) -> None:
@@ -13,7 +12,7 @@ def check_replaceable(path: Path, *tips: str) -> None:
     if not (path.is_file() and path.stat().st_size):
         return
     try:
-        if is_unedited(read_text(path, MOST_BYTES)):
+        if is_unedited(text_of_file(path)):
             return
     except RulegenError:
         pass  # then it is certainly not ours

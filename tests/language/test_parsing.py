@@ -9,7 +9,8 @@ import rulegen
 from rulegen import RulegenError
 from rulegen.language import expressions as ex
 from rulegen.language.fingerprints import counts_state, is_unedited, with_counted, with_learned
-from rulegen.language.parser import MOST_BYTES, load, parse
+from rulegen.language.limits import MOST_BYTES
+from rulegen.language.parser import load, parse
 from rulegen.language.printer import expr_text, to_text
 from rulegen.language.probabilities import probabilities
 from rulegen.language.words import KEYWORDS
@@ -202,6 +203,19 @@ def test_conditions_are_counted_with_let_facts_expanded():
 )
 def test_input_past_a_limit_is_refused(text):
     assert "limit" in error_of(text).message
+
+
+@pytest.mark.parametrize("opening", ["(", "not ", "-", "age + "])
+def test_endless_nesting_is_refused_before_the_rest_is_read(opening):
+    assert "limit" in error_of(with_condition(opening * 5000 + "'a syntax error'")).message
+
+
+def test_the_deepest_nesting_within_the_limit_parses():
+    assert len(parse(with_condition("vip or not (vip and (" * 32 + "age > 1" + "))" * 32)).rules) == 1
+
+
+def test_a_message_does_not_repeat_an_endless_name():
+    assert len(str(error_of(with_condition("x" * 100_000 + " > 1")))) < 2000
 
 
 def test_damaged_text_parses_or_gives_a_located_error():
