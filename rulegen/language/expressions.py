@@ -158,8 +158,8 @@ def conjuncts(expr: Expr) -> tuple[Expr, ...]:
 
 
 def distinct_tests(exprs: Iterable[Expr]) -> Iterable[Expr]:
-    """The conjuncts of all the expressions. Learned rules share theirs, and each shared one comes only once."""
-    return {id(test): test for expr in exprs for test in conjuncts(expr)}.values()
+    """The conjuncts of all the expressions. A long list repeats a few of them many times, and each comes once."""
+    return dict.fromkeys(test for expr in exprs for test in conjuncts(expr))
 
 
 def all_of(parts: Iterable[Expr]) -> Expr:

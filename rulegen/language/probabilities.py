@@ -12,6 +12,19 @@ SMOOTHING_ROWS = 2
 
 def probabilities(rules: RuleSet) -> list[list[float]]:
     """For each rule and then the default, the probability of each of `rules.classes`."""
+    added = prior(rules)
+    table = []
+    for decider in rules.deciders:
+        counts = cast(ClassCounts, decider.counts)
+        weights, size = dict(counts.weights), counts.rows + SMOOTHING_ROWS
+        table.append(
+            [(weights.get(label, 0.0) + more) / size for label, more in zip(rules.classes, added, strict=True)]
+        )
+    return table
+
+
+def prior(rules: RuleSet) -> list[float]:
+    """The weight that smoothing adds to every rule's count of each of `rules.classes`."""
     place = Place(rules.source.file) if rules.source.text else None
     if rules.is_regression:
         raise RulegenError(f"`{rules.target.name}` is a number, so there are no class probabilities", place)
@@ -19,10 +32,9 @@ def probabilities(rules: RuleSet) -> list[list[float]]:
         cause = "the rules were edited after they were counted" if state == "outdated" else "some rules have none"
         advice = "refresh them with `rulegen evaluate --update FILE.rules DATA`"
         raise RulegenError(f"probabilities need current counts, and {cause}", place, advice)
-    weights = [dict(cast(ClassCounts, decider.counts).weights) for decider in rules.deciders]
-    counts = [[row.get(label, 0.0) for label in rules.classes] for row in weights]
-    totals = [sum(column) for column in zip(*counts, strict=True)]
-    everything = sum(totals)
-    extra = [SMOOTHING_ROWS * (total / everything if everything else 1 / len(totals)) for total in totals]
-    sizes = [sum(row) + SMOOTHING_ROWS for row in counts]
-    return [[(a + b) / size for a, b in zip(row, extra, strict=True)] for row, size in zip(counts, sizes, strict=True)]
+    totals = dict.fromkeys(rules.classes, 0.0)
+    for decider in rules.deciders:
+        for label, weight in cast(ClassCounts, decider.counts).weights:
+            totals[label] += weight
+    everything = sum(totals.values())
+    return [SMOOTHING_ROWS * (total / everything if everything else 1 / len(totals)) for total in totals.values()]

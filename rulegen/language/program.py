@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
@@ -40,13 +40,12 @@ class Program:
     """The lowered form of a rule set that has passed the type check. Each part is computed when first asked for."""
 
     rules: RuleSet
+    _lowered: dict[Expr, Expr] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def conditions(self) -> tuple[Expr, ...]:
         """One for each rule, in order."""
-        written = [rule.condition for rule in self.rules.rules]
-        lowered = {id(test): self.lower(test) for test in ex.distinct_tests(written)}
-        return tuple(ex.all_of(lowered[id(test)] for test in ex.conjuncts(condition)) for condition in written)
+        return tuple(ex.all_of(map(self.lower, ex.conjuncts(rule.condition))) for rule in self.rules.rules)
 
     @cached_property
     def lets(self) -> dict[str, Expr]:
@@ -90,7 +89,18 @@ class Program:
         return "number" if isinstance(expr, ex.Negate | ex.Arithmetic) else "boolean"
 
     def lower(self, expr: Expr) -> Expr:
-        """Any expression of this rule set, in the reduced forms."""
+        """Any expression of this rule set, in the reduced forms. Equal expressions give the same object."""
+        if (lowered := self._lowered.get(expr)) is None:
+            lowered = self._lowered[expr] = self._reduced(expr)
+        return lowered
+
+    def expand(self, lowered: Expr) -> Expr:
+        """A lowered expression with each `let` name replaced by its value."""
+        if isinstance(lowered, ex.Name) and lowered.name in self.lets:
+            return self.expand(self.lets[lowered.name])
+        return ex.map_children(lowered, self.expand)
+
+    def _reduced(self, expr: Expr) -> Expr:
         if (test := as_member(expr)) and self.kind(test.subject) in ("category", "boolean"):
             return self._lower_choice(test)
         match expr:
@@ -102,17 +112,11 @@ class Program:
                 bounds = (low, low_relation, subject), (subject, high_relation, high)
                 return ex.all_of(self.lower(ex.Compare(*bound, span=expr.span)) for bound in bounds)
             case ex.Member(subject, values, negated):
-                constants = (cast(ex.Literal, self.lower(ex.Literal(value))).value for value in values)
+                constants = (value if isinstance(value, datetime.date) else float(value) for value in values)
                 return ex.Member(self.lower(subject), tuple(dict.fromkeys(constants)), negated, span=expr.span)
             case ex.And(parts):
                 return ex.all_of(map(self.lower, parts))
         return ex.map_children(expr, self.lower)
-
-    def expand(self, lowered: Expr) -> Expr:
-        """A lowered expression with each `let` name replaced by its value."""
-        if isinstance(lowered, ex.Name) and lowered.name in self.lets:
-            return self.expand(self.lets[lowered.name])
-        return ex.map_children(lowered, self.expand)
 
     def _lower_choice(self, test: ex.Member) -> Expr:
         if self.kind(test.subject) == "category":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import typing
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -120,12 +122,13 @@ class SourceText:
     def place(self, span: Span | None) -> Place:
         if span is None or not self.text:
             return Place(self.file)
-        start = self.text.rfind("\n", 0, span.start) + 1
-        end = self.text.find("\n", span.start)
-        line = self.text[start : end if end >= 0 else None]
-        return Place(
-            self.file, self.text.count("\n", 0, start) + 1, span.start - start + 1, span.end - span.start, line
-        )
+        number = bisect.bisect_right(self._line_starts, span.start)
+        start, after = self._line_starts[number - 1 : number + 1]
+        return Place(self.file, number, span.start - start + 1, span.end - span.start, self.text[start : after - 1])
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(itertools.accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
 
 
 @dataclass(frozen=True)
