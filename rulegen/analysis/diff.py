@@ -15,7 +15,6 @@ from rulegen.language.ruleset import Outcome, RuleSet
 from rulegen.layout import strict_json, table
 from rulegen.logic.case import Case, Row
 from rulegen.logic.grid import Region, Undecided
-from rulegen.logic.lists import disagreements
 from rulegen.logic.space import Space
 from rulegen.logic.witnesses import witness
 from rulegen.tables.options import ReadOptions, Source
@@ -109,7 +108,7 @@ def _compare(old: Program, new: Program) -> tuple[Witness | None, str | None]:
 
     def differing(within: int) -> Row | None:
         space.grid.ration(_SEARCH_SHARE)
-        regions = disagreements(space.grid, *(view.clauses for view in space.views))
+        regions = space.views[0].clause_list.disagreements(space.views[1].clause_list)
         return witness(space, (Region(box & within, holes) for box, holes in regions))
 
     if (row := differing(space.grid.all)) is None:

@@ -17,7 +17,6 @@ from rulegen.language.program import Program
 from rulegen.language.ruleset import Counts, Rule
 from rulegen.logic.case import Case, Row
 from rulegen.logic.grid import Region, Undecided
-from rulegen.logic.lists import concluding_otherwise
 from rulegen.logic.nearest import Nearest
 from rulegen.logic.space import Space
 
@@ -142,15 +141,15 @@ class Reasoning:
 def _counterfactual(program: Program, row: Row) -> Counterfactual | None:
     """Inputs become missing or take unlisted values only where nothing else would do."""
     space = Space(program)
-    grid, clauses, search = space.grid, space.views[0].clauses, Nearest(space, row)
-    outcome = clauses[Case(program, row).decide()].outcome
+    grid, rules, search = space.grid, space.views[0].clause_list, Nearest(space, row)
+    outcome = rules.clauses[Case(program, row).decide()].outcome
     for within in (space.ordinary | space.locate(row), grid.all):
         grid.ration(_SEARCH_SHARE)
-        changed = search.row_in(concluding_otherwise(grid, Region(within), outcome, clauses))
+        changed = search.row_in(rules.concluding_otherwise(Region(within), outcome))
         if changed is not None:
             decider = program.rules.deciders[Case(program, changed).decide()]
             steps = {name: (row[name], value) for name, value in changed.items() if value != row[name]}
             return Counterfactual(steps, decider.outcome, decider.name)
-    if space.terms and any(clause.outcome != outcome for clause in clauses):
+    if space.terms and any(clause.outcome != outcome for clause in rules.clauses):
         raise Undecided("the rules use arithmetic, which is searched one input at a time")
     return None

@@ -21,10 +21,8 @@ _ANY_DAY = to_days(datetime.date(2025, 1, 1))
 _EXACT = decimal.Context(prec=800)  # room for every digit of a double
 
 
-def cells_in(mask: int) -> Iterator[int]:
-    while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1
+def first_cell(cells: int) -> int:
+    return (cells & -cells).bit_length() - 1
 
 
 class Ordered:
@@ -76,7 +74,7 @@ class Ordered:
         """The first number of the cells that one meets going up from `start`, and the first going down."""
         here = self.cell(start)
         above, below = cells >> here + 1 << here + 1, cells & self.known & (1 << here) - 1
-        found = [self._starts[next(cells_in(above)) - 1]] if above else []
+        found = [self._starts[first_cell(above) - 1]] if above else []
         return found + ([self._step(self._starts[below.bit_length() - 1], -1)] if below else [])
 
     def roundings(self, edge: float, start: float) -> Iterator[float]:
@@ -141,7 +139,7 @@ class Choice:
     def nearest(self, cells: int, value: Any) -> Any:
         if value is not None and cells >> self.cell(value) & 1:
             return value
-        return self.values[next(cells_in(cells & self.known), 0)]
+        return self.values[first_cell(cells & self.known)] if cells & self.known else None
 
     def distance(self, old: Any, new: Any) -> float:
         return 1.0

@@ -105,15 +105,18 @@ class Grid:
     def join(self, regions: Iterable[Region]) -> Region:
         return self.outside(self.meet(map(self.outside, regions)))
 
-    def given(self, region: Region, axis: int, cell: int) -> Region:
-        """What is left of a region once the cell on one axis is known. It no longer depends on that axis."""
+    def given(self, region: Region, known: int) -> Region:
+        """What is left of a region within `known`, a box that has one cell or all of them on each axis.
+
+        The result no longer depends on the axes that have one.
+        """
         self.spend(_STEPS_PER_BRANCH / 4)
-        if not self.cells(region.box, axis) >> cell & 1:
+        if self.is_empty(region.box & known):
             return Region(0)
-        box = Region(region.box | self._fields[axis])
+        box = Region(region.box | self.all ^ known)
         if not region.holes:
             return box
-        return self.meet([box, *(self.outside(self.given(hole, axis, cell)) for hole in region.holes)])
+        return self.meet([box, *(self.outside(self.given(hole, known)) for hole in region.holes)])
 
     def first_at(self, regions: Sequence[Region], point: int) -> Region | None:
         """The first of the regions that holds the point."""

@@ -75,7 +75,8 @@ class Nearest:
         return self.space.nearest[at](self.grid.cells(box, at), row.get(self._names[at]))
 
     def _wrong_terms(self, box: int, row: Row) -> list[int]:
-        return [at for at in self.space.terms if not self._fits(at, box, self.space.term_value(at, row))]
+        tested = (at for at in self.grid.axes_in(self.grid.all ^ box) if at in self.space.terms)
+        return [at for at in tested if not self._fits(at, box, self.space.term_value(at, row))]
 
     def _fits(self, at: int, box: int, value: Any) -> bool:
         return bool(self.grid.cells(box, at) >> self.space.axes[at].cell(value) & 1)

@@ -3,8 +3,8 @@
 from rulegen.language.program import Program
 from rulegen.logic.case import Row, names_read
 from rulegen.logic.grid import Region, Undecided
-from rulegen.logic.lists import decided_by, disagreements
-from rulegen.logic.space import Clause, Space
+from rulegen.logic.lists import Clause, ClauseList
+from rulegen.logic.space import Space
 from rulegen.logic.witnesses import RULE_SHARE
 
 
@@ -27,26 +27,26 @@ class Relevance:
             values = [known[name] for name in term.inputs if name in known]
             if None in values or len(values) == len(term.inputs):
                 settled[at] = term.value(known)
-        clauses = dict(enumerate(space.views[0].clauses))
-        for at, value in settled.items():
-            grid.renew()
-            clauses = self._given(clauses, at, space.axes[at].cell(value))
+        grid.renew()
+        answers = grid.meet(Region(grid.slab(at, 1 << space.axes[at].cell(value))) for at, value in settled.items())
+        clauses = self._given(dict(enumerate(space.views[0].clause_list.clauses)), answers.box)
+        open_list = ClauseList(grid, clauses.values())
         grid.renew()
         tried = set(settled)
         for rank, position in enumerate(clauses):
             axes = [at for at in grid.axes_in(self._tested(clauses[position].region)) if at not in tried]
-            if axes and self._can_fire(list(clauses.values()), rank):
+            if axes and self._can_fire(open_list, rank):
                 tried.update(axes)
                 for name, at in self._in_reading_order(position, axes):
                     if name not in known and self._matters(clauses, at):
                         return name, position
         return None
 
-    def _given(self, clauses: dict[int, Clause], axis: int, cell: int) -> dict[int, Clause]:
+    def _given(self, clauses: dict[int, Clause], known: int) -> dict[int, Clause]:
         """The clauses that can still fire, down to the first that is sure to."""
         left = {}
         for position, (region, outcome) in clauses.items():
-            if (region := self._grid.given(region, axis, cell)).box:
+            if (region := self._grid.given(region, known)).box:
                 left[position] = Clause(region, outcome)
                 if region == (self._grid.all, ()):
                     break
@@ -65,19 +65,20 @@ class Relevance:
         order = names_read(self._program, self._program.conditions[position])
         return sorted(pairs, key=lambda pair: order.index(pair[0]))
 
-    def _can_fire(self, clauses: list[Clause], rank: int) -> bool:
+    def _can_fire(self, clauses: ClauseList, rank: int) -> bool:
         self._grid.ration(RULE_SHARE)
         try:
-            return self._grid.search(decided_by(clauses, rank)) is not None
+            return self._grid.search(clauses.decided_by(rank)) is not None
         except Undecided:
             return True
 
     def _matters(self, clauses: dict[int, Clause], axis: int) -> bool:
-        self._grid.ration(RULE_SHARE)
+        grid = self._grid
+        grid.ration(RULE_SHARE)
         try:
-            lists = (list(self._given(clauses, axis, cell).values()) for cell in range(self._space.axes[axis].size))
+            answers = (grid.slab(axis, 1 << cell) for cell in range(self._space.axes[axis].size))
+            lists = (ClauseList(grid, self._given(clauses, answer).values()) for answer in answers)
             first = next(lists)
-            regions = (region for other in lists for region in disagreements(self._grid, first, other))
-            return any(self._grid.search(region) is not None for region in regions)
+            return any(grid.search(region) is not None for other in lists for region in first.disagreements(other))
         except Undecided:
             return True

@@ -12,8 +12,8 @@ from rulegen.language import expressions as ex
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
 from rulegen.logic.grid import Region, Undecided
-from rulegen.logic.lists import concluding_otherwise, decided_by
-from rulegen.logic.space import Clause, Space
+from rulegen.logic.lists import EVERY
+from rulegen.logic.space import Space
 from rulegen.logic.witnesses import RULE_SHARE, is_possible, point_in
 
 _STEPS_PER_PART = 10
@@ -46,10 +46,10 @@ class Review:
         self._space = Space(program)
         self._grid, self._view = self._space.grid, self._space.views[0]
         self._lower = functools.cache(program.lower)
-        self._clauses = self._view.clauses
-        self._kept = dict(enumerate(self._clauses))
+        self._list = self._view.clause_list
+        self._kept = EVERY  # less the rules that have been found dead or redundant
         rules = range(len(program.conditions))
-        for position in range(len(self._clauses)):
+        for position in range(len(program.rules.deciders)):
             self._ask(self._find_dead, position, "can fire")
         for position in reversed(rules):
             self._ask(self._find_redundant, position, "is needed")
@@ -57,29 +57,27 @@ class Review:
             self._ask(self._find_idle, position, "needs all its conditions")
 
     def _ask(self, find: Callable[[int], None], position: int, question: str) -> None:
-        if position in self._kept:
+        if self._kept >> position & 1:
             self._grid.ration(RULE_SHARE)
             try:
-                self._grid.spend(len(self._clauses))
                 find(position)
             except Undecided as undecided:
                 self.doubts.setdefault(position, Doubt(question, undecided.message))
 
     def _find_dead(self, position: int) -> None:
-        rows = decided_by(self._clauses, position)
-        if is_possible(self._space, [rows]):
+        if is_possible(self._space, [self._list.decided_by(position)]):
             return
-        own = self._clauses[position].region
+        own = self._list.regions[position]
         if point_in(self._space, own) is None:
             parts = ex.conjuncts(self._program.rules.rules[position].condition)
             regions = {i: self._view.region(self._lower(part)) for i, part in enumerate(parts)}
             self.contradictory[position] = [parts[i] for i in self._conflict(Region(self._grid.all), regions)]
         else:
-            earlier = [clause.region for clause in self._clauses[:position]]
-            escapes = {i: Region(self._grid.all, (earlier[i],)) for i in self._grid.overlapping(own.box, earlier)}
+            earlier = self._list.earlier(own.box, position)
+            escapes = {i: Region(self._grid.all, (self._list.regions[i],)) for i in earlier}
             self.shadowed[position] = self._conflict(own, escapes)
         if position < len(self._program.conditions):  # the default stays, and takes over from any deleted rule
-            del self._kept[position]
+            self._kept ^= 1 << position
 
     def _conflict(self, rows: Region, demands: dict[int, Region]) -> list[int]:
         """A few of the demands that none of the rows meets together, given that none meets them all."""
@@ -101,27 +99,25 @@ class Review:
         return list(demands)
 
     def _find_redundant(self, position: int) -> None:
-        def is_needed(later: list[Clause]) -> bool:
-            rows, outcome = decided_by(self._clauses, position), self._clauses[position].outcome
-            return is_possible(self._space, concluding_otherwise(self._grid, rows, outcome, later))
+        rows, outcome = self._list.decided_by(position), self._list.clauses[position].outcome
 
-        kept = [clause for i, clause in self._kept.items() if i > position]
-        if not (is_needed(kept) or is_needed(self._clauses[position + 1 :])):
-            del self._kept[position]
+        def is_needed(among: int) -> bool:
+            return is_possible(self._space, self._list.concluding_otherwise(rows, outcome, among))
+
+        later = EVERY << position + 1
+        if not (is_needed(later & self._kept) or is_needed(later)):
+            self._kept ^= 1 << position
             self.redundant.append(position)
 
     def _find_idle(self, position: int) -> None:
-        earlier = tuple(clause.region for i, clause in self._kept.items() if i < position)
-        condition = self._program.rules.rules[position].condition
-        for part, is_alternative, decisive in self._idle_parts(condition, True, Region(self._grid.all), earlier):
-            self.idle.append(IdlePart(position, part, is_alternative, point_in(self._space, decisive) is not None))
+        self.idle += self._idle_parts(
+            position, self._program.rules.rules[position].condition, True, Region(self._grid.all)
+        )
 
-    def _idle_parts(
-        self, fact: Expr, truth: bool, context: Region, earlier: tuple[Region, ...]
-    ) -> Iterator[tuple[Expr, bool, Region]]:
-        """Each idle part, with the rows on which it alone would tip the balance if no earlier rule took them."""
+    def _idle_parts(self, position: int, fact: Expr, truth: bool, context: Region) -> Iterator[IdlePart]:
+        """`fact` is a part of the rule's condition, and on the rows of `context` the rule fires if it is `truth`."""
         if isinstance(fact, ex.Not):
-            yield from self._idle_parts(fact.operand, not truth, context, earlier)
+            yield from self._idle_parts(position, fact.operand, not truth, context)
             return
         grid, parts = self._grid, _parts(fact)
         is_alternative = isinstance(fact, ex.Or) == truth
@@ -135,12 +131,12 @@ class Review:
 
         for at in reversed(range(len(parts))):
             decisive = grid.meet([left_to(at), grid.outside(neutral[at])])
-            if len(neutral) > 1 and not is_possible(self._space, [Region(decisive.box, decisive.holes + earlier)]):
+            if len(neutral) > 1 and not is_possible(self._space, [self._list.reaching(decisive, position, self._kept)]):
                 del neutral[at]
-                yield parts[at], is_alternative, decisive
+                yield IdlePart(position, parts[at], is_alternative, point_in(self._space, decisive) is not None)
         for at in neutral:
             if isinstance(parts[at], ex.Not | ex.And | ex.Or | ex.Between) and (
-                inner := list(self._idle_parts(parts[at], truth, left_to(at), earlier))
+                inner := list(self._idle_parts(position, parts[at], truth, left_to(at)))
             ):
                 yield from inner
                 return  # what is idle in the other parts may depend on this one staying as it is

@@ -22,6 +22,7 @@ from rulegen.language.ruleset import Input
 from rulegen.logic.axes import MISSING, Axis, Choice, Ordered
 from rulegen.logic.case import Case, Row, comparable, names_read
 from rulegen.logic.grid import Grid, Region, Undecided
+from rulegen.logic.lists import Clause, ClauseList
 
 # Every test becomes a box as long as the grid. This keeps them all within 250 MB.
 _MOST_BITS = 2 * 10**9
@@ -39,12 +40,17 @@ class Term:
 
     @cached_property
     def inputs(self) -> list[str]:
-        names = (name for side in self.sides for name in names_read(self.program, side))
-        return [name for name in dict.fromkeys(names) if name in self.program.inputs]
+        return [name for name in self._names if name in self.program.inputs]
 
     @cached_property
     def size(self) -> int:
-        return sum(1 for side in self.sides for _ in ex.walk(self.program.expand(side)))
+        """The operations that computing it takes."""
+        lets = (self.program.lets[name] for name in self._names if name in self.program.lets)
+        return sum(1 for expr in (*self.sides, *lets) for _ in ex.walk(expr))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for side in self.sides for name in names_read(self.program, side)))
 
     def value(self, row: Row) -> float | None:
         first, *second = values = list(map(Case(self.program, row).value, self.sides))
@@ -52,13 +58,6 @@ class Term:
 
     def __str__(self) -> str:
         return " against ".join(f"`{expr_text(side)}`" for side in self.sides)
-
-
-class Clause(NamedTuple):
-    """Where a rule's condition is true, and what it concludes."""
-
-    region: Region
-    outcome: str
 
 
 class Space:
@@ -124,10 +123,11 @@ class View:
         self._tests: dict[tuple[Expr, bool], Region] = {}
 
     @cached_property
-    def clauses(self) -> list[Clause]:
-        """One for each of `rules.deciders`."""
+    def clause_list(self) -> ClauseList:
+        """A clause for each of `rules.deciders`."""
         regions = [*map(self.region, self.program.conditions), Region(self.space.grid.all)]
-        return [Clause(r, constant_text(d.outcome)) for r, d in zip(regions, self.program.rules.deciders, strict=True)]
+        outcomes = (constant_text(decider.outcome) for decider in self.program.rules.deciders)
+        return ClauseList(self.space.grid, map(Clause, regions, outcomes))
 
     def region(self, fact: Expr, truth: bool = True) -> Region:
         """Where a lowered fact is true, or where it is false. Where it is unknown, it is neither."""

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from rulegen.language.program import Program
 from rulegen.logic.case import Row
 from rulegen.logic.grid import Region, Undecided
-from rulegen.logic.lists import decided_by
 from rulegen.logic.nearest import Nearest
 from rulegen.logic.space import Space
 
@@ -23,11 +22,11 @@ def witnesses(program: Program) -> list[Row | None]:
     with contextlib.suppress(Undecided):
         space = Space(program)
         for position in range(len(rows)):
-            region = decided_by(space.views[0].clauses, position)
             for within in (space.ordinary, space.grid.all):
                 space.grid.ration(RULE_SHARE)
                 with contextlib.suppress(Undecided):
-                    rows[position] = witness(space, [region._replace(box=region.box & within)])
+                    box, holes = space.views[0].clause_list.decided_by(position)
+                    rows[position] = witness(space, [Region(box & within, holes)])
                 if rows[position] is not None:
                     break
     return rows

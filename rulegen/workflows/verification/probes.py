@@ -61,7 +61,7 @@ def _pivotal_rows(program: Program) -> Iterator[tuple[Row, Expr]]:
     extra = tuple(Rule("", question, rules.default.outcome) for _, _, question in questions)
     with contextlib.suppress(Undecided):
         space = Space(Program(dataclasses.replace(rules, rules=rules.rules + extra)))
-        regions = [clause.region for clause in space.views[0].clauses]
+        regions = space.views[0].clause_list.regions
         asked = ((at, test, regions[len(rules.rules) + i]) for i, (at, test, _) in enumerate(questions))
         pairs = ((at, at + gap) for gap in range(1, len(rules.rules)) for at in range(len(rules.rules) - gap))
         overlaps = ((a, ex.Literal(True), space.grid.meet([regions[a], regions[b]])) for a, b in pairs)
