@@ -15,6 +15,8 @@ from rulegen.induction.select.conditions import (
 from rulegen.induction.select.layout import FIRST, LENGTH, LONGEST, OUTCOME, Ints, Price, Scratch, Space
 from rulegen.induction.select.scanning import best_condition
 
+_STRIDE = 16  # rows
+
 
 @kernel
 def polish_rules(
@@ -60,7 +62,11 @@ def _choose_outcome(space: Space, rule: Ints, rows: NDArray[np.uint32]) -> None:
     """Gives the rule the outcome that is worth most on its rows. The last one is abstention, which is for defaults."""
     best = _total(space.worth[rule[OUTCOME]], rows)
     for outcome in range(len(space.worth) - 1):
-        total = _total(space.worth[outcome], rows)
+        # No worth is above zero, so most outcomes are out of the race after a few rows.
+        total = start = 0
+        while total > best and start < len(rows):
+            total += _total(space.worth[outcome], rows[start : start + _STRIDE])
+            start += _STRIDE
         if total > best:
             best, rule[OUTCOME] = total, outcome
 
