@@ -18,8 +18,8 @@ from rulegen.language.ruleset import Cost, Input
 from rulegen.language.words import plain_number
 from rulegen.layout import counted
 from rulegen.tables.options import ReadOptions
+from rulegen.tables.readers.sources import open_source
 from rulegen.tables.scoring import bind
-from rulegen.tables.sources import open_source
 
 Entry = tuple[Any, Any, Any]  # the actual class, the predicted class and the amount, as given
 

@@ -17,11 +17,12 @@ from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fo
 from rulegen.language.expressions import Constant, Value
 from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input
-from rulegen.tables import arrays, dates, numbers
+from rulegen.tables import arrays
 from rulegen.tables.arrays import Codes, Floats, Mask
 from rulegen.tables.columns import Column
+from rulegen.tables.notation import dates, numbers
+from rulegen.tables.notation.spellings import Spellings
 from rulegen.tables.sheets import Reader, Sheet, shown, tidy
-from rulegen.tables.spellings import Spellings
 from rulegen.tables.values import text_of
 
 _GLANCE = 10_000  # cells

@@ -8,10 +8,10 @@ from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.ruleset import Input
 from rulegen.tables.cells import Cells, marker_for
 from rulegen.tables.columns import Column
+from rulegen.tables.notation.spellings import Spellings
 from rulegen.tables.options import ReadOptions, Source
+from rulegen.tables.readers.sources import open_source
 from rulegen.tables.sheets import Sheet
-from rulegen.tables.sources import open_source
-from rulegen.tables.spellings import Spellings
 from rulegen.threads import parallel_map
 
 T = TypeVar("T")

@@ -8,13 +8,14 @@ import numpy as np
 from rulegen.errors import RulegenError, did_you_mean
 from rulegen.language.ruleset import Input
 from rulegen.layout import counted
-from rulegen.tables import arrays, folding
+from rulegen.tables import arrays
 from rulegen.tables.columns import Column, Dataset, Table
+from rulegen.tables.guessing import folding
+from rulegen.tables.guessing.typist import Typist
 from rulegen.tables.opened import Opened, for_columns
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.sheets import UNNAMED, Sheet
 from rulegen.tables.targets import LeftOut, Weights
-from rulegen.tables.typist import Typist
 
 TASKS = ("classification", "regression")
 _DEFAULTS = ReadOptions()

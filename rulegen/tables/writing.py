@@ -13,9 +13,10 @@ from rulegen.language.expressions import Value
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input
 from rulegen.layout import counted
-from rulegen.tables import arrays, numbers
+from rulegen.tables import arrays
 from rulegen.tables.arrays import Codes
 from rulegen.tables.columns import Table
+from rulegen.tables.notation import numbers
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import table_of

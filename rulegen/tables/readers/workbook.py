@@ -9,12 +9,12 @@ from typing import Any
 import python_calamine
 
 from rulegen.errors import did_you_mean
-from rulegen.tables.body import Body
-from rulegen.tables.header import HEAD_ROWS, read_header
 from rulegen.tables.limits import MOST_SHEET_CELLS
 from rulegen.tables.options import ReadOptions
+from rulegen.tables.readers.body import Body
+from rulegen.tables.readers.header import HEAD_ROWS, read_header
+from rulegen.tables.readers.streams import BLOCK, File
 from rulegen.tables.sheets import Reader, Sheet, text_sheet
-from rulegen.tables.streams import BLOCK, File
 from rulegen.tables.values import text_of
 
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>/]*>')  # one with content

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.layout import counted
+from rulegen.tables.readers.streams import Text
 from rulegen.tables.sheets import Reader, Sheet
-from rulegen.tables.streams import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

@@ -7,8 +7,8 @@ from threading import RLock
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.tables import dates, numbers
 from rulegen.tables.arrays import Mask, has_bytes, is_text
+from rulegen.tables.notation import dates, numbers
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.sheets import Lines, Reader, shown
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.language.contract import MISSING_WORDS, fold
-from rulegen.tables import dates, numbers
+from rulegen.tables.notation import dates, numbers
+from rulegen.tables.readers.streams import File
 from rulegen.tables.sheets import UNNAMED, tidy
-from rulegen.tables.streams import File
 
 Row = Sequence[str]
 

@@ -11,9 +11,10 @@ import pyarrow as pa
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.program import value_type
 from rulegen.language.ruleset import Input, Kind
-from rulegen.tables import arrays, folding, identifiers
+from rulegen.tables import arrays
 from rulegen.tables.columns import Column
-from rulegen.tables.guessing import Guesser, with_gaps
+from rulegen.tables.guessing import folding, identifiers
+from rulegen.tables.guessing.guesser import Guesser, with_gaps
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import ReadOptions, type_option
 from rulegen.tables.sheets import Sheet, shown

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet
 
+from rulegen.tables.readers.streams import File
 from rulegen.tables.sheets import Reader, Sheet
-from rulegen.tables.streams import File
 from rulegen.tables.values import normalised
 
 _BATCH_CELLS = 2**22

@@ -20,8 +20,8 @@ import pyarrow.csv
 from rulegen.layout import counted
 from rulegen.tables.arrays import Mask, blank_to_null
 from rulegen.tables.limits import LONGEST_ROW, MOST_PADDING
+from rulegen.tables.readers.streams import File
 from rulegen.tables.sheets import Lines, Sheet, text_sheet
-from rulegen.tables.streams import File
 
 _QUOTE, _LINE_FEED = b'"\n'
 _QUOTING = 'close it, or write a quote that is part of the text as "" inside a quoted cell'

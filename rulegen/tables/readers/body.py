@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.layout import counted
-from rulegen.tables import numbers
 from rulegen.tables.arrays import Mask, has_bytes, mask
-from rulegen.tables.header import Row, is_figure
+from rulegen.tables.notation import numbers
+from rulegen.tables.readers.header import Row, is_figure
 from rulegen.tables.sheets import UNNAMED, Sheet, joined, shown
 
 _MOST_FOOTER = 10

@@ -5,13 +5,13 @@ import re
 
 from rulegen.errors import RulegenError
 from rulegen.sql.options import URL
-from rulegen.tables.arff import Arff
-from rulegen.tables.delimited import Delimited
-from rulegen.tables.frames import open_frame
-from rulegen.tables.json_lines import JsonLines
 from rulegen.tables.options import ReadOptions, Source
+from rulegen.tables.readers.arff import Arff
+from rulegen.tables.readers.delimited import Delimited
+from rulegen.tables.readers.frames import open_frame
+from rulegen.tables.readers.json_lines import JsonLines
+from rulegen.tables.readers.streams import File, Text
 from rulegen.tables.sheets import Reader
-from rulegen.tables.streams import File, Text
 
 # A comment or a code fence above the records is an error, but should be reported as one in JSON.
 _JSON = re.compile(r'(\s|(#|//|```)[^\n]*+)*+(\[\s*)?\{\s*("|\})').match
@@ -29,11 +29,11 @@ def open_source(source: Source, options: ReadOptions) -> Reader:
         raise RulegenError("this command reads files, not a URL", help=help)
     file = File(source)
     if file.is_folder or file.signature.startswith((b"PAR1\x15", b"ARROW1\0")):
-        from rulegen.tables.columnar import Columnar
+        from rulegen.tables.readers.columnar import Columnar
 
         return Columnar(file)
     if file.signature.startswith(_OLD_EXCEL) or any(member.filename in _WORKBOOK_PARTS for member in file.members):
-        from rulegen.tables.workbook import Workbook
+        from rulegen.tables.readers.workbook import Workbook
 
         return Workbook(file, options)
     text = Text(file, options.encoding)

@@ -12,10 +12,12 @@ import pyarrow.compute as pc
 from rulegen.language.contract import LARGEST_WHOLE, MISSING_WORDS, fold
 from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Input, Kind
-from rulegen.tables import arrays, dates, folding, identifiers, numbers
+from rulegen.tables import arrays
 from rulegen.tables.arrays import Floats, Mask
 from rulegen.tables.cells import Cells
 from rulegen.tables.columns import Column
+from rulegen.tables.guessing import folding, identifiers
+from rulegen.tables.notation import dates, numbers
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import type_option
 from rulegen.tables.sheets import shown

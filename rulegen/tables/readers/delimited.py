@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rulegen.layout import counted
-from rulegen.tables import numbers
-from rulegen.tables.body import Body
-from rulegen.tables.header import HEAD_ROWS, find_header, read_header
 from rulegen.tables.limits import MOST_COLUMNS
+from rulegen.tables.notation import numbers
 from rulegen.tables.options import ReadOptions
-from rulegen.tables.records import Part, Record, Splitter, records
+from rulegen.tables.readers.body import Body
+from rulegen.tables.readers.header import HEAD_ROWS, find_header, read_header
+from rulegen.tables.readers.records import Part, Record, Splitter, records
+from rulegen.tables.readers.streams import Text
 from rulegen.tables.sheets import Reader, Sheet, joined, text_sheet
-from rulegen.tables.streams import Text
 from rulegen.threads import parallel_map
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # on a tie, the rarer in text wins

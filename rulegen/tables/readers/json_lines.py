@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from rulegen.tables.readers.streams import Text
 from rulegen.tables.sheets import Reader, Sheet
-from rulegen.tables.streams import Text
 from rulegen.tables.values import from_values, normalised
 
 _Part = tuple[list[dict[str, Any]], list[int]]

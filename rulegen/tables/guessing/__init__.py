@@ -1,0 +1,1 @@
+"""Chooses the type of each column of a table to learn from."""

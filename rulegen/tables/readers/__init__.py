@@ -1,0 +1,1 @@
+"""From each kind of source to sheets of untyped cells."""
