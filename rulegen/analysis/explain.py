@@ -3,7 +3,7 @@
 import bisect
 import dataclasses
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, cast
 
 from rulegen.analysis.reasons import Counterfactual, Derived, Explanation, Reason, Result
@@ -42,7 +42,6 @@ class Reasoning:
         self._case = Case(program, row)
         self._read: set[str] = set()
         self._is_complete = all(column.name in row for column in program.used_inputs)
-        self._lower = cache(program.lower)
 
     def explanation(self) -> Explanation:
         rules, position = self.rules, self._case.decide()
@@ -88,7 +87,7 @@ class Reasoning:
         return Reason(rule.name, expr_text(part), result, self._values_in(part))
 
     def _truth(self, fact: Expr) -> bool | None:
-        return cast(bool | None, self._case.value(self._lower(fact)))
+        return cast(bool | None, self._case.value(self.program.lower(fact)))
 
     def _is_open(self, expr: Expr) -> bool:
         """Whether the inputs that were not asked for have a say in an expression."""
@@ -98,7 +97,7 @@ class Reasoning:
             formula = self.program.lets.get(expr.name)
             return self._is_open(formula) if formula else expr.name not in self.row
         known = [part for part in ex.children(expr) if not self._is_open(part)]
-        values = [self._case.value(self._lower(part)) for part in known]
+        values = [self._case.value(self.program.lower(part)) for part in known]
         if isinstance(expr, ex.And | ex.Or):
             return len(known) < len(expr.parts) and isinstance(expr, ex.Or) not in values
         return len(known) < len(ex.children(expr)) and (None not in values or isinstance(expr, ex.Between))

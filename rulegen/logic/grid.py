@@ -94,13 +94,19 @@ class Grid:
             holes += region.holes
         return Region(0) if self.is_empty(box) else Region(box, tuple(holes))
 
+    def rest_of(self, box: int, region: Region) -> int | None:
+        """The points of a box that are outside a region, if they plainly make a box themselves."""
+        sides = (box & ~region.box) + self.all & self._guards
+        if region.holes or sides.bit_count() > 1:
+            return None
+        return box & ~(region.box & self._fields[self._axis_below[sides.bit_length()]]) if sides else 0
+
     def outside(self, region: Region) -> Region:
         if self.is_empty(region.box):
             return Region(self.all)
-        axes = list(itertools.islice(self.axes_in(self.all ^ region.box), 2))
-        if not region.holes and len(axes) < 2:
-            return Region(self.all ^ region.box & self._fields[axes[0]] if axes else 0)
-        return region.holes[0] if not axes and len(region.holes) == 1 else Region(self.all, (region,))
+        if (rest := self.rest_of(self.all, region)) is not None:
+            return Region(rest)
+        return region.holes[0] if region.box == self.all and len(region.holes) == 1 else Region(self.all, (region,))
 
     def join(self, regions: Iterable[Region]) -> Region:
         return self.outside(self.meet(map(self.outside, regions)))

@@ -37,20 +37,25 @@ class ClauseList:
         return Region(rows.box, (*rows.holes, *map(self.regions.__getitem__, self.earlier(rows.box, position, among))))
 
     def decided_by(self, position: int) -> Region:
-        return self.reaching(self.regions[position], position)
+        box, holes = self.regions[position]
+        return self.reaching(Region(box & self._unclaimed[position], holes), position)
 
     def concluding_otherwise(self, rows: Region, outcome: str, among: int = EVERY) -> Iterator[Region]:
-        """Those of the rows for which the list has another outcome."""
-        passed = list(rows.holes)
-        for position in self._index.near(rows.box, among):
+        """Those of the rows for which the list has another outcome. The regions may overlap."""
+        grid, box, passed = self._grid, rows.box, list(rows.holes)
+        for position in self._index.near(box, among):
             region, own_outcome = self.clauses[position]
-            if self._grid.is_empty(shared := rows.box & region.box):
+            if grid.is_empty(shared := box & region.box):
                 continue
             if own_outcome != outcome:
+                grid.spend(len(passed))
                 yield Region(shared, (*region.holes, *passed))
-            if shared == rows.box and not region.holes:
+            if (rest := grid.rest_of(box, region)) == 0:
                 return
-            passed.append(region)
+            if rest is not None:
+                box = rest
+            elif own_outcome == outcome:
+                passed.append(region)
 
     def disagreements(self, other: "ClauseList") -> Iterator[Region]:
         """The rows for which the two lists have different outcomes.
@@ -59,15 +64,29 @@ class ClauseList:
         one. So only the rows that the other clauses decide need a look, and after a small edit those are few.
         """
         self._grid.spend(_STEPS_PER_MATCHED_CLAUSE * (len(self.clauses) + len(other.clauses)))
+        # A row that gets as far as an edit has failed the clauses that the lists share above it.
+        unfailed = other_unfailed = EVERY
         matcher = difflib.SequenceMatcher(None, self.clauses, other.clauses)
         for edit, start, end, other_start, other_end in matcher.get_opcodes():
-            if edit != "equal":
-                yield from self._overruled(range(start, end), other)
-                yield from other._overruled(range(other_start, other_end), self)
+            if edit == "equal":
+                unfailed ^= (1 << end) - (1 << start)
+                other_unfailed ^= (1 << other_end) - (1 << other_start)
+            else:
+                yield from self._overruled(range(start, end), other, other_unfailed)
+                yield from other._overruled(range(other_start, other_end), self, unfailed)
 
-    def _overruled(self, positions: range, other: "ClauseList") -> Iterator[Region]:
+    def _overruled(self, positions: range, other: "ClauseList", among: int) -> Iterator[Region]:
         for position in positions:
-            yield from other.concluding_otherwise(self.decided_by(position), self.clauses[position].outcome)
+            yield from other.concluding_otherwise(self.decided_by(position), self.clauses[position].outcome, among)
+
+    @cached_property
+    def _unclaimed(self) -> list[int]:
+        """For each position, a box around the rows that reach it. Brackets such as `x < 10`, `x < 20` shrink it."""
+        boxes = [self._grid.all]
+        for region in self.regions:
+            rest = self._grid.rest_of(boxes[-1], region)
+            boxes.append(boxes[-1] if rest is None else rest)
+        return boxes
 
     @cached_property
     def _index(self) -> BoxIndex:

@@ -4,7 +4,6 @@ Each can be deleted alone, or all of them together, without changing a predictio
 """
 
 import contextlib
-import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -45,7 +44,6 @@ class Review:
         self._program = program
         self._space = Space(program)
         self._grid, self._view = self._space.grid, self._space.views[0]
-        self._lower = functools.cache(program.lower)
         self._list = self._view.clause_list
         self._kept = EVERY  # less the rules that have been found dead or redundant
         rules = range(len(program.conditions))
@@ -70,7 +68,7 @@ class Review:
         own = self._list.regions[position]
         if point_in(self._space, own) is None:
             parts = ex.conjuncts(self._program.rules.rules[position].condition)
-            regions = {i: self._view.region(self._lower(part)) for i, part in enumerate(parts)}
+            regions = {i: self._view.region(self._program.lower(part)) for i, part in enumerate(parts)}
             self.contradictory[position] = [parts[i] for i in self._conflict(Region(self._grid.all), regions)]
         else:
             earlier = self._list.earlier(own.box, position)
@@ -122,7 +120,7 @@ class Review:
         grid, parts = self._grid, _parts(fact)
         is_alternative = isinstance(fact, ex.Or) == truth
         # Where each part leaves the result to the others: a requirement where it is met, an alternative where not.
-        regions = (self._view.region(self._lower(part), truth) for part in parts)
+        regions = (self._view.region(self._program.lower(part), truth) for part in parts)
         neutral = dict(enumerate(map(grid.outside, regions) if is_alternative else regions))
 
         def left_to(at: int) -> Region:

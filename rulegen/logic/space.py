@@ -147,7 +147,7 @@ class View:
         lets = [value for name, value in self.program.lets.items() if name in self.program.used]
         parts = [part for expr in (*lets, *self.program.conditions) for part in ex.conjuncts(expr)]
         n_tests = len(parts)
-        for node in (node for part in dict.fromkeys(parts) for node in ex.walk(part)):
+        for node in (node for part in ex.distinct_tests(parts) for node in ex.walk(part)):
             n_tests += len(node.parts) if isinstance(node, ex.And | ex.Or) else 0
             match node:
                 case ex.Compare() if test := self._threshold(node):
