@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,8 +16,12 @@ from rulegen.errors import RulegenError
 from rulegen.evaluation.options import FOLDS, MOST_SPLITS, RLT_SPLITS, TEST_SHARE, ResamplingOptions
 from rulegen.layout import counted
 from rulegen.tables.columns import Dataset
+from rulegen.threads import parallel_map
 
 Positions = NDArray[np.intp]
+T = TypeVar("T")
+
+_BATCH = 16  # splits
 
 
 class Split(NamedTuple):
@@ -38,10 +42,19 @@ class Splits:
         return self.n_splits
 
     def __iter__(self) -> Iterator[Split]:
-        for test in self.test_sets():
-            tested = np.zeros(self.n_rows, bool)
-            tested[np.asarray(test)] = True
-            yield Split(np.flatnonzero(~tested), np.flatnonzero(tested))
+        return map(self._split, self.test_sets())
+
+    def map(self, job: Callable[[Split], T]) -> list[T]:
+        """Runs a job on each split, on several cores. Only the splits in hand are held in memory."""
+        results, tests = [], iter(self.test_sets())
+        while batch := list(itertools.islice(tests, _BATCH)):
+            results += parallel_map(lambda test: job(self._split(test)), batch)
+        return results
+
+    def _split(self, test: ArrayLike) -> Split:
+        tested = np.zeros(self.n_rows, bool)
+        tested[np.asarray(test)] = True
+        return Split(np.flatnonzero(~tested), np.flatnonzero(tested))
 
 
 def holdout(

@@ -31,13 +31,18 @@ def unpack(bits: Bits, n_rows: int) -> NDArray[np.bool_]:
 
 
 @step
+def lowest_bit(word: int) -> int:
+    return int(count_ones(~word & (word - 1)))
+
+
+@step
 def list_rows(inside: Bits, outside: Bits, rows: NDArray[np.uint32]) -> int:
     """Lists the rows that are in the first set and not in the second, and returns how many there are."""
     count = 0
     for at in range(len(inside)):
         word = inside[at] & ~outside[at]
         while word:
-            rows[np.uint64(count)] = 64 * at + count_ones(~word & (word - 1))
+            rows[np.uint64(count)] = 64 * at + lowest_bit(word)
             word &= word - 1
             count += 1
     return count

@@ -23,7 +23,7 @@ class Candidate:
     verdict: str
 
 
-def empty_log(room: int = MOST_CANDIDATES) -> Log:
+def empty_log(room: int) -> Log:
     return Log(np.zeros(room, SPLIT), np.zeros((room, 4), np.uint64), np.zeros(1, np.int64))
 
 
@@ -37,8 +37,8 @@ def read_log(log: Log, tree: Tree, options: TreeOptions) -> tuple[Candidate, ...
         )
     by_node = {node: list(group) for node, group in itertools.groupby(entries, log.tests["node"].tolist().__getitem__)}
     candidates = []
-    for node, _ in tree.descend():
-        tests, subsets = log.tests[by_node.get(node, [])], log.members[by_node.get(node, [])]
+    for node in (branch.node for branch in tree.outline if branch.weight and branch.node in by_node):
+        tests, subsets = log.tests[by_node[node]], log.members[by_node[node]]
         for test, members, verdict in zip(tests, subsets, _verdicts(tests, subsets, tree, node, options), strict=True):
             figures = _figures(test, tree.nodes.records[node], options)
             candidates.append(Candidate(node, _text(test, members, tree), figures, verdict))
@@ -73,7 +73,7 @@ def _verdicts(tests: Records, subsets: Records, tree: Tree, index: int, options:
     """Marks the chosen test, and under the gain ratio says why a test of a higher ratio lost."""
     node = tree.nodes.records[index]
     verdicts = np.full(len(tests), "", object)
-    if options.criterion == "gain_ratio" and len(tests):
+    if options.criterion == "gain_ratio":
         bests = []
         for column in np.unique(tests["column"]):
             own = np.flatnonzero(tests["column"] == column)

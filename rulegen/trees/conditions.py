@@ -15,15 +15,23 @@ Sides = tuple[Expr, Expr]
 
 
 def branch_conditions(nodes: Nodes, index: int, features: Sequence[Feature], spreads: bool) -> list[tuple[Expr, ...]]:
+    """What leads to each child: one condition, or two in a multivariate tree."""
     node = nodes.records[index]
     feature = features[node["column"]]
-    if node["kind"] == MULTIWAY:
-        return [(_has_code(feature, code),) for code in range(1, node["n_children"] + 1)]
-    if node["kind"] == PAIR:
-        pair = [feature, features[node["cut"]]] if node["cut"] >= 0 else [feature]
-        children = nodes.records[node["child"] : node["child"] + node["n_children"]]
-        return [tuple(map(_has_code, pair, codes)) for codes in children[["code", "second_code"]].tolist()]
-    return [(side,) for side in binary_conditions(node, nodes.members[index], feature, spreads)]
+    if node["kind"] not in (MULTIWAY, PAIR):
+        return [(side,) for side in binary_conditions(node, nodes.members[index], feature, spreads)]
+    tested = [feature, features[node["cut"]]] if node["kind"] == PAIR and node["cut"] >= 0 else [feature]
+    children = nodes.records[node["child"] : node["child"] + node["n_children"]]
+    codes = zip(children["code"].tolist(), children["second_code"].tolist(), strict=True)
+    return [tuple(map(_has_code, tested, pair)) for pair in codes]
+
+
+def other_values(feature: Feature, codes: Sequence[int]) -> Expr:
+    """The condition for having none of the codes. It lists either those or the rest, whichever are fewer."""
+    if len(feature.groups) > 2 * len(codes):
+        return _among(feature, codes)[1]
+    rest = sorted(set(range(1, len(feature.groups) + 1)).difference(codes))
+    return _among(feature, rest)[0] if len(rest) > 1 else _has_code(feature, rest[0])
 
 
 def binary_conditions(test: Record, members: NDArray[np.uint64], feature: Feature, spreads: bool) -> Sides:

@@ -4,7 +4,7 @@
 `density <= 0.3815`, or give `threshold`, which keeps a missing number missing. None, NaN and blank text are missing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,28 @@ Floats = NDArray[np.float64]
 Cells = Iterable[Any]
 
 
-def entropy(labels: Cells, *, weights: ArrayLike | None = None) -> float:
-    return float(_entropy(_counts(None, labels, weights).sum(axis=0)))
+def entropy(
+    cells: Cells | None = None,
+    /,
+    *,
+    labels: Cells | None = None,
+    counts: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> float:
+    """From the class of each row, `entropy(table["play"])`, or from the classes' sizes, `entropy(counts=[9, 5])`."""
+    return float(_entropy(_class_sizes(cells, labels, counts, weights)))
 
 
-def gini(labels: Cells, *, weights: ArrayLike | None = None) -> float:
-    return float(_gini(_counts(None, labels, weights).sum(axis=0)))
+def gini(
+    cells: Cells | None = None,
+    /,
+    *,
+    labels: Cells | None = None,
+    counts: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> float:
+    """Takes classes or counts, as `entropy` does."""
+    return float(_gini(_class_sizes(cells, labels, counts, weights)))
 
 
 def conditional_entropy(
@@ -46,7 +62,7 @@ def gain(values: Cells, labels: Cells, threshold: float | None = None, *, weight
 
 def split_information(values: Cells, threshold: float | None = None, *, weights: ArrayLike | None = None) -> float:
     """The entropy of the parts' sizes. The rows whose value is missing are one more part."""
-    return entropy(_parts(values, threshold), weights=weights)
+    return entropy(labels=_parts(values, threshold), weights=weights)
 
 
 def gain_ratio(
@@ -75,13 +91,36 @@ def gini_coefficient(incomes: ArrayLike) -> float:
     return float((2 * np.arange(len(rising)) + 1 - len(rising)) @ rising / (len(rising) * rising.sum()))
 
 
+def _class_sizes(cells: Any, labels: Any, counts: ArrayLike | None, weights: ArrayLike | None) -> Floats:
+    if sum(given is not None for given in (cells, labels, counts)) != 1 or not (counts is None or weights is None):
+        raise RulegenError("give either each row's class, with any `weights`, or `counts`")
+    if counts is not None:
+        return _amounts(counts, "counts")
+    rows = _cells(labels if cells is None else cells)
+    if labels is None and (isinstance(cells, Mapping) or _could_be_counts(rows)):
+        advice = "write `counts=` for the size or share of each class, or `labels=` for the class of each row"
+        raise RulegenError("these could be the sizes of the classes, or the classes themselves", help=advice)
+    return np.asarray(_counts(None, rows, weights).sum(axis=0))
+
+
+def _could_be_counts(cells: "pd.Series[Any]") -> bool:
+    """Numbered classes are whole, and as a rule below the number of rows. [9, 5] and [0.5, 0.5] are not like that."""
+    numbers = cells.infer_objects()
+    if numbers.dtype.kind not in "iuf" or not (numbers >= 0).all():
+        return False
+    return bool(numbers.max() >= max(2, len(numbers)) or (numbers % 1).any())
+
+
+def _cells(values: Cells) -> "pd.Series[Any]":
+    if isinstance(values, str | pd.DataFrame) or not isinstance(values, Iterable):
+        advice = 'pass a list, or a column such as `table["colour"]`'
+        raise RulegenError("expected the cells of one column", help=advice)
+    return pd.Series(list(values), dtype=object)
+
+
 def _parts(values: Cells, threshold: float | None = None) -> NDArray[np.intp]:
     """Each row's part, counting from 1, and 0 for missing."""
-    if isinstance(values, str | pd.DataFrame) or not isinstance(values, Iterable):
-        raise RulegenError(
-            "expected the cells of one column", help='pass a list, or a column such as `table["colour"]`'
-        )
-    cells = pd.Series(list(values), dtype=object).replace(r"^\s*$", None, regex=True)
+    cells = _cells(values).replace(r"^\s*$", None, regex=True)
     if threshold is None:
         return pd.factorize(cells)[0] + 1
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)

@@ -10,7 +10,6 @@ import numpy as np
 from rulegen.evaluation.resampling import Split, Splits, holdout, k_fold, strata_of
 from rulegen.language.contract import key
 from rulegen.tables.columns import Column, Dataset
-from rulegen.threads import parallel_map
 from rulegen.trees.candidates import Candidate
 from rulegen.trees.gaps import complete_rows
 from rulegen.trees.growing import grow_unpruned
@@ -139,4 +138,4 @@ class _Pruning:
         folds = self.folds or k_fold(
             rows.n_rows, min(n_folds, rows.n_rows), strata=strata_of(rows), seed=self.options.seed
         )
-        return parallel_map(run, folds)
+        return folds.map(run)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rulegen.errors import RulegenError
 from rulegen.tables.columns import Column, Dataset
-from rulegen.trees.candidates import Candidate, empty_log, read_log
+from rulegen.trees.candidates import MOST_CANDIDATES, Candidate, empty_log, read_log
 from rulegen.trees.encoding import MOST_BINS, Bins, Encoding, Floats, Levels, encode, midpoints
 from rulegen.trees.features import Feature
 from rulegen.trees.gaps import check_fillable, filled_from_codes, imputed, with_columns
@@ -40,15 +40,14 @@ def grow_unpruned(dataset: Dataset, options: TreeOptions, scores: bool = False) 
     max_bins, max_levels = options.max_bins and options.max_bins + 1, MOST_BINS if options.subsets else layout.NO_LIMIT
     encoding = encode(columns, max_bins, max_levels, np.uint16)  # one width for most tables, as each is compiled anew
     by_interval, fills = options.algorithm == "multivariate", options.on_missing in ("fill", "similar")
-    is_special = scores or by_interval or fills or options.breakpoints
-    log = empty_log() if scores else empty_log(0)
+    log = empty_log(MOST_CANDIDATES if scores else 0)
     nodes = grow(
         encoding,
         dataset.target.data,
         len(dataset.target.levels),
         _settings(options, _least_weight(dataset, options)),
         weights=dataset.weights,
-        classic=classic_for(encoding, log, options.breakpoints or 0) if is_special else None,
+        classic=classic_for(encoding, log, options.breakpoints or 0),
     )
     for tests in (nodes.records, log.tests[: log.length[0]]):
         _set_thresholds(tests, encoding, bool(options.breakpoints))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +14,30 @@ from rulegen.language.expressions import Expr
 from rulegen.language.ruleset import Input, Outcome
 from rulegen.tables.columns import Column, Table
 from rulegen.threads import parallel_map
-from rulegen.trees.conditions import branch_conditions
+from rulegen.trees.conditions import branch_conditions, other_values
 from rulegen.trees.encoding import Floats
 from rulegen.trees.features import Feature
-from rulegen.trees.grower.layout import PAIR, TIE, Ints, Nodes
-from rulegen.trees.walking import Arrivals, Reading, Walker
+from rulegen.trees.grower.layout import MULTIWAY, PAIR, TIE, Ints, Nodes
+from rulegen.trees.walking import Arrivals, Reading, walk
 
 _BATCH = 32_768  # rows walked at a time, which bounds the memory for shares of rows
 
 
-@dataclass(frozen=True)
-class Path:
-    """A leaf, and the outcomes of the tests on the way to it from the root."""
+class Branch(NamedTuple):
+    """A line of a tree's outline: a node, or all the empty leaves of one test, which then have that test's `node`."""
 
-    leaf: int
+    node: int
+    parent: int  # a position in the outline, or -1
+    depth: int
+    conditions: tuple[Expr, ...]  # that lead here from the parent
+    weight: float
+    n_leaves: int  # that it stands for: none if it has a test
+
+
+class Path(NamedTuple):
+    """A branch without a test, and the conditions on the way to it from the root."""
+
+    node: int
     conditions: tuple[Expr, ...]
     outcome: Outcome
     weight: float
@@ -36,7 +45,11 @@ class Path:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered from the root, 0, with children after their parents. A row at a threshold goes left."""
+    """Nodes are numbered from the root, 0, with children after their parents. A row at a threshold goes left.
+
+    A branch that no training row takes ends in an empty leaf. That counts as a leaf, but has no node: a row stops at
+    the test above it and gets the answer there.
+    """
 
     nodes: Nodes
     features: tuple[Feature, ...]
@@ -54,7 +67,7 @@ class Tree:
 
     @property
     def n_leaves(self) -> int:
-        return int(self.is_leaf.sum())
+        return int(self.is_leaf.sum() + self.n_empty.sum())
 
     @property
     def depth(self) -> int:
@@ -63,6 +76,13 @@ class Tree:
     @cached_property
     def is_leaf(self) -> NDArray[np.bool_]:
         return np.asarray(self.nodes.records["column"] < 0)
+
+    @cached_property
+    def n_empty(self) -> Ints:
+        """The empty leaves right under each node."""
+        records, n_values = self.nodes.records, np.array([len(feature.groups) for feature in self.features] + [0])
+        is_multiway = ~self.is_leaf & (records["kind"] == MULTIWAY)
+        return np.where(is_multiway, n_values[records["column"]] - records["n_children"], 0)
 
     @property
     def weights(self) -> Floats:
@@ -75,17 +95,13 @@ class Tree:
 
     @cached_property
     def estimates(self) -> Floats:
-        """Each node's class shares, or its mean alone. A node without training rows has its parent's."""
-        source = np.arange(self.n_nodes)
-        while (empty := self.weights[source] == 0).any():
-            source[empty] = self.parents[source[empty]]
-        values = self.nodes.values[source]
-        return values if self.is_regression else values / self.weights[source, None]
+        """Each node's class shares, or its mean alone."""
+        return self.nodes.values if self.is_regression else self.nodes.values / self.weights[:, None]
 
     @cached_property
     def answers(self) -> NDArray[Any]:
         """Each node's class position, or its mean."""
-        return self._decide(self.estimates)
+        return self._decide(self.nodes.values, self.weights[:, None])
 
     @cached_property
     def errors(self) -> Floats:
@@ -95,37 +111,47 @@ class Tree:
         return np.asarray(self.weights - self.nodes.values[np.arange(self.n_nodes), self.answers]).clip(0)
 
     @cached_property
-    def answer_range(self) -> tuple[float, float]:
-        return float(self.answers.min()), float(self.answers.max())
-
-    def outcome(self, node: int) -> Outcome:
-        return float(self.answers[node]) if self.is_regression else self.target.levels[self.answers[node]]
+    def outcomes(self) -> list[Outcome]:
+        """Each node's class, or its mean."""
+        answers: list[Any] = self.answers.tolist()
+        return answers if self.is_regression else [self.target.levels[answer] for answer in answers]
 
     @cached_property
     def children(self) -> list[range]:
         records = self.nodes.records
         return list(map(range, records["child"].tolist(), (records["child"] + records["n_children"]).tolist()))
 
-    def branches(self, node: int) -> list[tuple[Expr, ...]]:
-        """The conditions that lead to each child: one, or two in a multivariate tree."""
-        return branch_conditions(self.nodes, node, self.features, self.spreads)
-
-    def descend(self) -> Iterator[tuple[int, tuple[Expr, ...]]]:
-        """Each node in reading order, with the conditions on the branch that leads to it."""
-        stack: list[tuple[int, tuple[Expr, ...]]] = [(0, ())]
+    @cached_property
+    def outline(self) -> list[Branch]:
+        """The branches in reading order."""
+        weights, n_empty, codes = self.weights.tolist(), self.n_empty.tolist(), self.nodes.records["code"].tolist()
+        outline, stack = [], [Branch(0, -1, 0, (), weights[0], int(self.n_nodes == 1))]
         while stack:
-            yield (item := stack.pop())
-            if children := self.children[item[0]]:
-                stack.extend(zip(reversed(children), reversed(self.branches(item[0])), strict=True))
+            outline.append(branch := stack.pop())
+            if branch.n_leaves:
+                continue
+            node, position, depth = branch.node, len(outline) - 1, branch.depth + 1
+            children, ways = self.children[node], branch_conditions(self.nodes, node, self.features, self.spreads)
+            below = [
+                Branch(child, position, depth, conditions, weights[child], int(not self.children[child]))
+                for child, conditions in zip(children, ways, strict=True)
+            ]
+            if n_empty[node]:
+                taken = codes[children.start : children.stop]
+                rest = other_values(self.features[self.nodes.records["column"][node]], taken)
+                # A single empty leaf keeps its place among the values.
+                place = sum(code == at for at, code in enumerate(taken, 1)) if n_empty[node] == 1 else len(taken)
+                below.insert(place, Branch(node, position, depth, (rest,), 0.0, n_empty[node]))
+            stack += reversed(below)
+        return outline
 
     def paths(self) -> list[Path]:
-        """One for each leaf, from left to right, those without training rows included."""
+        """From left to right."""
         paths, trail = [], dict[int, tuple[Expr, ...]]()
-        depths = self.nodes.records["depth"].tolist()
-        for node, conditions in self.descend():
-            trail[depths[node]] = path = trail.get(depths[node] - 1, ()) + conditions
-            if not self.children[node]:
-                paths.append(Path(node, path, self.outcome(node), float(self.weights[node])))
+        for node, _, depth, conditions, weight, n_leaves in self.outline:
+            trail[depth] = trail.get(depth - 1, ()) + conditions
+            if n_leaves:
+                paths.append(Path(node, trail[depth], self.outcomes[node], weight))
         return paths
 
     @cached_property
@@ -148,7 +174,13 @@ class Tree:
         return Reading(values, position, self.spreads)
 
     def arrivals(self, table: Table) -> Arrivals:
-        return Walker(self.nodes, self.read(table)).walk()
+        return walk(self.nodes, self.read(table))
+
+    def in_reading_order(self, table: Table) -> Ints:
+        """The rows by the leaf that they reach, which puts like rows together. A missing value takes one branch."""
+        nodes, place = [branch.node for branch in self.outline if branch.weight], np.empty(self.n_nodes, np.int64)
+        place[nodes] = np.arange(self.n_nodes)
+        return np.argsort(place[walk(self.nodes, self.read(table)._replace(spreads=False)).node], kind="stable")
 
     def estimate(self, table: Table) -> Floats:
         """For each row the probability of each of `target.levels`, or the mean alone."""
@@ -158,9 +190,9 @@ class Tree:
         """For each row a position in `target.levels`, or a number."""
         return np.concatenate(parallel_map(lambda batch: self._decide(self._estimate(batch)), _batches(table)))
 
-    def pruned(self, collapsed: NDArray[np.bool_] | Sequence[bool]) -> Tree:
+    def pruned(self, collapsed: NDArray[np.bool_]) -> Tree:
         """The tree in which the marked nodes are leaves."""
-        return self.rebuilt(self.nodes, self.is_leaf | np.asarray(collapsed))
+        return self.rebuilt(self.nodes, self.is_leaf | collapsed)
 
     def rebuilt(self, nodes: Nodes, is_leaf: NDArray[np.bool_]) -> Tree:
         """The tree of those `nodes` that can be reached from the root, numbered level by level."""
@@ -185,13 +217,14 @@ class Tree:
         if len(row) == table.n_rows:
             return self.estimates[node]
         sums = [np.bincount(row, share * estimate[node], table.n_rows) for estimate in self.estimates.T]
-        return np.stack(sums, axis=1).astype(np.float64, copy=False)
+        return np.stack(sums, axis=1)
 
-    def _decide(self, estimates: Floats) -> NDArray[Any]:
+    def _decide(self, values: Floats, totals: Floats | float = 1.0) -> NDArray[Any]:
+        """The mean, or the heaviest class, from class weights that add up to `totals`."""
         if self.is_regression:
-            return estimates[:, 0]
-        is_best = estimates[:, self.class_order] >= estimates.max(axis=1, keepdims=True) - TIE
-        return np.asarray(self.class_order[is_best.argmax(axis=1)])
+            return values[:, 0]
+        is_best = values >= values.max(axis=1, keepdims=True) - TIE * totals
+        return np.asarray(self.class_order[is_best.take(self.class_order, axis=1).argmax(axis=1)])
 
 
 def _batches(table: Table) -> list[Table]:

@@ -20,6 +20,7 @@ class Reading(NamedTuple):
     values: Floats
     position: Ints
     spreads: bool  # whether a missing value goes down every branch
+    as_rules: bool = False  # whether it stops instead, unless a branch's condition names missing values
 
 
 class Arrivals(NamedTuple):
@@ -30,50 +31,40 @@ class Arrivals(NamedTuple):
     share: Floats
 
 
-class Walker:
-    """Walks rows of one table through nodes, which may change between walks."""
-
-    def __init__(self, nodes: Nodes, reading: Reading) -> None:
-        self._nodes, self._reading = nodes, reading
-        self._stack = _room_for(len(nodes.records))
-
-    def walk(self, start: int = 0, rows: Ints | None = None, weights: Floats | None = None) -> Arrivals:
-        """The arrivals of the rows, by default all, in their order. A row's shares add up to its weight."""
-        rows = np.arange(self._reading.values.shape[1], dtype=np.int64) if rows is None else rows
-        weights = np.ones(len(rows)) if weights is None else np.require(weights, np.float64, ("C", "W"))
-        found = _room_for(len(rows))
-        count = _walk(self._nodes, self._reading, start, rows, weights, self._stack, found)
-        if count > len(rows):
-            found = _room_for(count)
-            _walk(self._nodes, self._reading, start, rows, weights, self._stack, found)
-        return found
+def walk(nodes: Nodes, reading: Reading) -> Arrivals:
+    """The arrivals of the rows, in their order. A row's shares add up to 1."""
+    stack, found = room_for(len(nodes.records)), room_for(reading.values.shape[1])
+    if (count := _walk(nodes, reading, stack, found)) > len(found.row):
+        _walk(nodes, reading, stack, found := room_for(count))
+    return found
 
 
-def _room_for(count: int) -> Arrivals:
+def room_for(count: int) -> Arrivals:
     return Arrivals(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count))
 
 
 @step
-def _branch_for(nodes: Nodes, index: int, reading: Reading, row: int) -> int:
+def branch_for(nodes: Nodes, index: int, reading: Reading, row: int) -> int:
+    """The position of the child that a row goes to, or EVERY_BRANCH, or NO_BRANCH."""
     node = nodes.records[index]
-    value = reading.values[reading.position[node.column], row]
-    is_missing = value != value
+    value, other = reading.values[reading.position[node.column], row], np.nan
     if node.kind == PAIR:
         other = reading.values[reading.position[node.cut], row] if node.cut >= 0 else np.nan
-        return _pair_branch(
-            nodes, index, MISSING if is_missing else int(value), MISSING if other != other else int(other)
-        )
-    if is_missing:
+    elif value != value:
+        if reading.as_rules and (reading.spreads or not node.has_gaps):
+            return NO_BRANCH
         return EVERY_BRANCH if reading.spreads else 1 - int(node.missing_left)
-    if node.kind == THRESHOLD:
+    elif node.kind == THRESHOLD:
         return int(value > node.threshold)
-    if value == UNSEEN:
-        return NO_BRANCH if node.kind == MULTIWAY else 1
-    return branch_of(node, nodes.members[index], int(value))
+    elif node.kind != MULTIWAY:
+        return 1 if value == UNSEEN else branch_of(node, nodes.members[index], int(value))
+    return _find_child(
+        nodes, index, MISSING if value != value else int(value), MISSING if other != other else int(other)
+    )
 
 
 @step
-def _pair_branch(nodes: Nodes, index: int, code: int, second_code: int) -> int:
+def _find_child(nodes: Nodes, index: int, code: int, second_code: int) -> int:
     """A binary search, since the children are in the order of their codes."""
     node = nodes.records[index]
     low, high = 0, int(node.n_children)
@@ -90,19 +81,16 @@ def _pair_branch(nodes: Nodes, index: int, code: int, second_code: int) -> int:
 
 
 @kernel
-def _walk(
-    nodes: Nodes, reading: Reading, start: int, rows: Ints, weights: Floats, stack: Arrivals, found: Arrivals
-) -> int:
+def _walk(nodes: Nodes, reading: Reading, stack: Arrivals, found: Arrivals) -> int:
     """Counts all the arrivals, and stores as many as `found` holds."""
     records, count = nodes.records, 0
-    for position in range(len(rows)):
-        row = rows[position]
-        stack.node[0], stack.share[0], height = start, weights[position], 1
+    for row in range(reading.values.shape[1]):
+        stack.node[0], stack.share[0], height = 0, 1.0, 1
         while height:
             height -= 1
             index, share, branch = stack.node[height], stack.share[height], 0
             while branch >= 0:
-                branch = _branch_for(nodes, index, reading, row) if records[index].column >= 0 else NO_BRANCH
+                branch = branch_for(nodes, index, reading, row) if records[index].column >= 0 else NO_BRANCH
                 index = records[index].child + branch if branch >= 0 else index
             if branch == NO_BRANCH:
                 if count < len(found.row):
@@ -111,7 +99,6 @@ def _walk(
                 continue
             node = records[index]
             for child in range(node.child, node.child + node.n_children):
-                if records[child].weight > 0:
-                    stack.node[height], stack.share[height] = child, share * records[child].weight / node.weight
-                    height += 1
+                stack.node[height], stack.share[height] = child, share * records[child].weight / node.weight
+                height += 1
     return count

@@ -3,7 +3,8 @@ import pytest
 
 import rulegen
 from rulegen.engine.counts import recount
-from rulegen.induction.classic.learner import classic_rules, path_rules
+from rulegen.induction.classic.learner import classic_rules
+from rulegen.induction.classic.paths import path_rules
 from rulegen.induction.merging import merge_paths
 from rulegen.language import expressions as ex
 from rulegen.language.printer import expr_text
@@ -33,9 +34,9 @@ def test_the_reloaded_rules_give_the_answer_of_the_tree(options, regression):
     # A binary tree names the side of each gap that it saw.
     rows = frame.notna().all(axis=1) | ((frame.index < 300) & (options.get("prune") == "none"))
     assert (model.predict(frame) == expected)[rows].all()
-    assert model.n_rules >= tree.n_leaves
+    assert model.n_rules >= len(tree.paths())
     assert recount(model.rules, training) == model.rules
-    for rule in model.rules.rules[: tree.n_leaves]:
+    for rule in model.rules.rules[: len(tree.paths())]:
         columns = [model.rules.needs([part]).pop() for part in ex.conjuncts(rule.condition)]
         assert len(set(columns)) == len(columns)
 

@@ -9,7 +9,7 @@ from scipy.stats import fisher_exact
 
 from rulegen import Model, RulegenError
 from rulegen.engine.run import holds
-from rulegen.induction.classic import elimination, path_bits, postprune
+from rulegen.induction.classic import elimination, postprune
 from rulegen.induction.classic.learner import classic_rules, pruned_rules
 from rulegen.induction.trace import rule_text
 from rulegen.language.program import Program
@@ -113,8 +113,8 @@ def test_the_trace_names_empty_leaves_and_duplicates_and_is_data():
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart", "multivariate"])
 @pytest.mark.parametrize(("seed", "n_rows", "level"), [(0, 64, 0.05), (1, 100, 0.3), (2, 150, 0.05)])
 def test_agrees_with_the_naive_version(algorithm, seed, n_rows, level, monkeypatch):
-    monkeypatch.setattr(path_bits, "_BATCH_BITS", 1000)
-    monkeypatch.setattr(elimination, "_PATHS_PER_JOB", 4)
+    monkeypatch.setattr(elimination, "_JOB_BITS", 0)
+    monkeypatch.setattr(elimination, "_FEWEST_PATHS", 4)
     dataset = training_data(naive.random_table(seed, n_rows), "y")
     tree = fit_tree(dataset, TreeOptions(algorithm=algorithm, prune="none", max_depth=6))
     rules, _ = pruned_rules(dataset, tree, level, trace=False)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numba
 import numpy as np
 import pandas as pd
 
@@ -10,6 +11,8 @@ from rulegen.tables.columns import Column, Dataset, Table
 from rulegen.tables.training import training_data
 from rulegen.trees.fit import fit
 from rulegen.trees.options import TreeOptions
+from rulegen.trees.pruning import error_based
+from rulegen.trees.pruning.error_based import Confidence
 
 TEXTBOOK = Path(__file__).parent.parent / "textbook"
 
@@ -46,15 +49,16 @@ def grown(data, **options):
     return fitted(data, **options).tree
 
 
-def shape(tree, node=0):
+def shape(tree, at=0):
     """The tree as nested dicts by condition, with `class(rows/errors)` for a leaf."""
-    if tree.children[node]:
-        texts = (plain(all_of(conditions)) for conditions in tree.branches(node))
-        return {text: shape(tree, child) for text, child in zip(texts, tree.children[node], strict=True)}
+    branch = tree.outline[at]
+    if not branch.n_leaves:
+        below = ((place, child) for place, child in enumerate(tree.outline) if child.parent == at)
+        return {plain(all_of(child.conditions)): shape(tree, place) for place, child in below}
     if tree.is_regression:
-        return round(tree.outcome(node), 6)
-    errors = round(tree.errors[node], 6)
-    return f"{tree.outcome(node)}({round(tree.weights[node], 6):g}{f'/{errors:g}' if errors else ''})"
+        return round(tree.outcomes[branch.node], 6)
+    errors = round(tree.errors[branch.node], 6) if branch.weight else 0
+    return f"{tree.outcomes[branch.node]}({round(branch.weight, 6):g}{f'/{errors:g}' if errors else ''})"
 
 
 def plain(condition):
@@ -63,6 +67,14 @@ def plain(condition):
 
 def working(result, stage=-1):
     return pd.DataFrame(result.working[stage].columns)
+
+
+def upper_limit(errors, rows, confidence=0.25):
+    """Only compiled code may call a step."""
+    return _limit(float(errors), float(rows), Confidence.of(confidence))
+
+
+_limit = numba.njit(lambda errors, rows, confidence: error_based.upper_limit(errors, rows, confidence))
 
 
 def random_table(seed, n_rows, gaps=0.0, n_classes=3):

@@ -100,9 +100,9 @@ def divide(node, rows, n_branches):
 
 
 def outline(node):
-    """The tested column and the weight of each node, in reading order."""
+    """The tested column and the weight of each node that has rows, in reading order."""
     return [(node.column if node.children else None, round(weight(node.rows), 6))] + [
-        line for child in node.children for line in outline(child)
+        line for child in node.children if child.rows for line in outline(child)
     ]
 
 

@@ -9,9 +9,9 @@ from pytest import approx
 
 from rulegen import textbook as tb
 from rulegen.trees.gaps import imputed
-from rulegen.trees.pruning.error_based import UpperLimit
+from rulegen.trees.pruning import error_based
 from tests.trees import naive
-from tests.trees.helpers import dataset, fitted, grown, random_table, working
+from tests.trees.helpers import dataset, fitted, grown, random_table, upper_limit, working
 
 CRITERIA = {"id3": "gain", "c45": "gain_ratio", "cart": "gini"}
 
@@ -40,8 +40,9 @@ def twin(table, algorithm, weights=None, **limits):
 def outline(tree):
     columns = tree.nodes.records["column"]
     return [
-        (tree.features[columns[node]].name if columns[node] >= 0 else None, approx(tree.weights[node], abs=1e-6))
-        for node, _ in tree.descend()
+        (None if branch.n_leaves else tree.features[columns[branch.node]].name, approx(branch.weight, abs=1e-6))
+        for branch in tree.outline
+        if branch.weight
     ]
 
 
@@ -135,12 +136,14 @@ def test_alpha_sequence(seed, algorithm):
     assert sequence[["alpha", "leaves"]].to_numpy() == approx(np.array(expected))
 
 
-@pytest.mark.parametrize("algorithm", ["c45", "cart"])
-def test_error_based_pruning(algorithm):
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
+def test_error_based_pruning(algorithm, monkeypatch):
+    monkeypatch.setattr(error_based, "_FIRST_ROOM", 1)
     n_grafts = 0
     for seed in range(8):
         table = random_table(seed, 150, n_classes=2)
         result = fitted(dataset(table), algorithm=algorithm, prune="ebp")
-        assert outline(result.tree) == naive.outline(naive.error_based(twin(table, algorithm), UpperLimit(0.25)))
+        expected = naive.error_based(twin(table, algorithm), upper_limit)
+        assert (outline(result.tree), result.tree.n_leaves) == (naive.outline(expected), len(naive.leaves(expected)))
         n_grafts += (working(result).verdict == "graft").sum()
     assert n_grafts > 5

@@ -45,8 +45,9 @@ def test_every_variant_is_a_consistent_tree(options):
         assert list(rulegen.learn(table, target="y", method="paths", **options).predict(fresh)) == list(
             model.predict(fresh)
         )
-    assert json.loads(json.dumps(model.to_dict(steps=True), allow_nan=False))["n_leaves"] == model.to_frame().leaf.sum()
-    assert model.text(steps=True).count("→") == model.n_leaves
+    assert json.loads(json.dumps(model.to_dict(steps=True), allow_nan=False))["n_leaves"] == model.n_leaves
+    assert sum(branch.n_leaves for branch in tree.outline) == model.n_leaves
+    assert model.text(steps=True).count("→") == model.to_frame().leaf.sum() == len(tree.paths())
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -144,6 +145,34 @@ def test_a_tree_deeper_than_the_recursion_limit(prune):
     assert len(model.fitted.tree.paths()) == str(model).count("→") == model.svg().count("→") == model.n_leaves
 
 
+def test_counts_and_labels():
+    assert tb.entropy(counts=[9, 5]) == tb.entropy([0] * 9 + [1] * 5) == approx(0.940286, abs=1e-6)
+    assert (tb.gini(counts=[0.5, 0.5]), tb.entropy(labels=[9, 5]), tb.entropy([0, 1])) == (0.5, 1, 1)
+
+
+def test_empty_leaves_are_counted_but_take_one_line_and_no_node():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: [f"v{value}" for value in rng.integers(200, size=3000)] for name in "pq"})
+    table["y"] = rng.choice(["a", "b"], 3000)
+    model = grow_tree(table, algorithm="id3")
+    assert model.n_leaves == 199 * 200 + 1  # one value of the first column has a single class
+    assert model.fitted.tree.n_nodes < 3200
+    assert str(model).count("[no rows in ") == model.svg().count("no rows in ") == 199
+    rules, fresh = rulegen.learn(table, method="paths", algorithm="id3"), table.assign(q=table.q[::-1].to_numpy())
+    assert rules.n_rules < 3200
+    assert list(rules.predict(fresh)) == list(model.predict(fresh))
+
+
+def test_a_graft_keeps_the_pair_of_values_that_leads_to_its_node():
+    rng = np.random.default_rng(57)
+    table = pd.DataFrame(rng.choice(list("ab"), (300, 7), p=[0.85, 0.15]), columns=list("pqrstuv"))
+    table["y"] = np.where(((table.iloc[:, :4] == "a").sum(axis=1) + (rng.random(300) < 0.2)) % 2, "x", "z")
+    model = grow_tree(table, algorithm="multivariate", prune="ebp")
+    tree = model.fitted.tree
+    assert "graft" in list(model.steps()[0].verdict)
+    assert (model.predict(table) != table.y).sum() == tree.errors[tree.is_leaf].sum()
+
+
 def test_a_subset_of_very_many_values_is_stated_as_it_runs():
     values = np.arange(4000) % 400
     table = pd.DataFrame({"c": [f"v{value}" for value in values], "y": np.where(values % 3, "a", "b")})
@@ -205,6 +234,10 @@ def test_tables_that_a_method_cannot_take(monkeypatch):
     ("call", "message"),
     [
         (lambda: tb.entropy([]), "no rows"),
+        (lambda: tb.entropy([9, 5]), "`counts=`"),
+        (lambda: tb.gini([0.5, 0.5]), "`counts=`"),
+        (lambda: tb.entropy({"yes": 9, "no": 5}), "`counts=`"),
+        (lambda: tb.entropy(["a"], counts=[1]), "either"),
         (lambda: tb.entropy(["a", None]), "row 2 has no class"),
         (lambda: tb.gain([1, 2], [*"aba"]), "2 values for 3 labels"),
         (lambda: tb.gain("outlook", "play"), "cells of one column"),

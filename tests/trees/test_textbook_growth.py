@@ -247,7 +247,7 @@ def test_regression():
     assert shape(grown("steps", algorithm="cart", max_depth=1)) == {"x<=6.5": 6.236667, "x>6.5": 8.9125}
     tree = grown("steps", algorithm="cart", max_depth=2)
     assert shape(tree) == {"x<=6.5": {"x<=3.5": 5.723333, "x>3.5": 6.75}, "x>6.5": {"x<=8.5": 8.8, "x>8.5": 9.025}}
-    assert (tree.outcome(0), tree.errors[0], tree.errors[tree.is_leaf].sum()) == close((7.307, 19.11421, 0.298317))
+    assert (tree.outcomes[0], tree.errors[0], tree.errors[tree.is_leaf].sum()) == close((7.307, 19.11421, 0.298317))
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,9 @@ from pytest import approx
 from rulegen.evaluation.resampling import given_folds
 from rulegen.trees.grower.layout import NODE, Nodes
 from rulegen.trees.pruning.cost_complexity import choose
-from rulegen.trees.pruning.error_based import UpperLimit
 from rulegen.trees.pruning.minimum_error import minimum_error
 from rulegen.trees.pruning.pessimistic import pessimistic
-from tests.trees.helpers import dataset, fitted, frame, grown, shape, working
+from tests.trees.helpers import dataset, fitted, frame, grown, shape, upper_limit, working
 
 Y = {"纹理=清晰": "是(9/2)", "纹理=稍糊": {"触感=硬滑": "否(4)", "触感=软粘": "是(1)"}, "纹理=模糊": "否(3)"}
 NAVEL = {"脐部=凹陷": "是(4/1)", "脐部=稍凹": "是(4/2)", "脐部=平坦": "否(2)"}
@@ -193,8 +192,8 @@ def test_choosing_m():
 def test_upper_limits():
     cases = [(0, 1), (0, 6), (0, 9), (1, 16), (1, 2), (2, 6), (5, 14), (10, 100), (0.5, 4), (2, 2.4)]
     expected = [0.75, 0.206299, 0.142756, 0.156681, 0.898121, 0.557098, 0.485357, 0.128147, 0.420120, 0.945]
-    assert [UpperLimit(0.25)(*case) for case in cases] == close(expected)
-    assert UpperLimit(0.1)(1, 16) == close(0.228005)
+    assert [upper_limit(*case) for case in cases] == close(expected)
+    assert upper_limit(1, 16, 0.1) == close(0.228005)
 
 
 def test_ebp():

@@ -5,18 +5,25 @@ rule's class and otherwise 0.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
-from rulegen.induction.bitsets import count_ones
-from rulegen.induction.classic.judge import TIE, Floats, Ints
-from rulegen.induction.classic.path_bits import Batch
+from rulegen.induction.bitsets import Bits, count_ones, lowest_bit, pack
+from rulegen.induction.classic.failing import Failing, Tester
+from rulegen.induction.classic.judge import Judge
+from rulegen.language.expressions import Expr
 from rulegen.threads import parallel_map
+from rulegen.trees.encoding import Floats
+from rulegen.trees.grower.layout import TIE, Ints, int64
 
-_PATHS_PER_JOB = 128
+_JOB_BITS = 2**25  # paths times rows; neighbouring paths share all but about two of their conditions
+_FEWEST_PATHS = 64  # in a job
 _NEGLIGIBLE = 1e-17  # a term this much smaller than a sum of doubles does not change it
+_SMALLEST_P = 1e-100
 _LARGEST_EXACT = 1e7  # with more weight in every cell, the exact sum is long and the normal curve gives the same
 
 # What is recorded for each condition: when it was dropped, its p-value, and the sums that gave the p-value.
@@ -25,121 +32,129 @@ _RECORD_SIZE = 8
 KEPT = -1
 
 
-class Rows(NamedTuple):
-    members: Ints  # a bitset for each class if the rows can simply be counted, and otherwise none
+class Paths(NamedTuple):
+    """Path i has the conditions numbered `tests[starts[i] : starts[i + 1]]`, and concludes the class `labels[i]`."""
+
+    starts: Ints
+    tests: Ints
+    labels: Floats
+
+
+class _Rows(NamedTuple):
+    members: Bits  # a bitset for each class if the rows can simply be counted, and otherwise none
     y: Floats  # class positions, or the target
     weights: Floats
     is_regression: bool
 
 
-def eliminate(batch: Batch, rows: Rows, labels: Floats, level: float, covers: Ints) -> Floats:
+class _Scratch(NamedTuple):
+    sums: Floats  # of the rows that meet every remaining condition, and then of those that fail only the i-th
+    remaining: NDArray[np.uint32]  # the numbers of those conditions
+    words: NDArray[np.uint32]  # the words of the bitsets that are in play
+    admitted: Bits  # the rows of each that are new to the sums
+
+
+def eliminate(conditions: Sequence[Expr], paths: Paths, judge: Judge, level: float) -> tuple[Floats, Bits]:
     """Drops each path's condition of largest p-value while that exceeds `level`, but never its last one.
 
-    Gives a record for each of `batch.tests`, and sets each path's cover to the rows that meet its remaining ones.
+    Gives a record for each of `paths.tests`, and for each path the rows that meet its remaining conditions.
     """
-    records, n_paths = np.full((len(batch.tests), _RECORD_SIZE), float(KEPT)), len(batch.starts) - 1
-    longest = np.diff(batch.starts).max()
+    dataset, (y, weights, _) = judge.dataset, judge.losses
+    n_words, tester = -(-dataset.n_rows // 64), Tester(dataset)
+    n_countable = len(dataset.target.levels) if dataset.weights is None else 0
+    members = np.array([pack(y == label) for label in range(n_countable)], np.int64).reshape(-1, n_words)
+    # Weights count as rows. Where they are shares instead, no test could ever be significant.
+    rows = _Rows(members, y, weights / min(1.0, float(weights.mean())), dataset.is_regression)
+    records = np.full((len(paths.tests), _RECORD_SIZE), float(KEPT))
+    covers, size = np.zeros((len(paths.labels), n_words), np.int64), max(_FEWEST_PATHS, _JOB_BITS // dataset.n_rows)
 
-    def job(start: int) -> None:
-        sums, sets = np.empty((longest + 1, 3)), np.empty((longest + 2, 2, covers.shape[1]), np.int64)
-        _eliminate(batch, start, min(start + _PATHS_PER_JOB, n_paths), rows, labels, level, covers, records, sums, sets)
+    def job(first: int) -> None:
+        own, starts = slice(first, first + size), paths.starts[first : first + size + 1]
+        numbers, tests = np.unique(paths.tests[starts[0] : starts[-1]], return_inverse=True)
+        failing = tester.failing([conditions[number] for number in numbers.tolist()])
+        longest = np.diff(starts).max()
+        lists = np.empty(longest, np.uint32), np.empty(n_words, np.uint32), np.empty(n_words, np.int64)
+        scratch = _Scratch(np.empty((longest + 1, 3)), *lists)
+        part = Paths(starts - starts[0], tests, paths.labels[own])
+        _eliminate(part, failing, rows, level, scratch, records[starts[0] :], covers[own])
 
-    parallel_map(job, range(0, n_paths, _PATHS_PER_JOB))
-    return records
+    parallel_map(job, range(0, len(covers), size))
+    return records, covers
 
 
 @kernel
 def _eliminate(
-    batch: Batch,
-    start: int,
-    stop: int,
-    rows: Rows,
-    labels: Floats,
-    level: float,
-    covers: Ints,
-    records: Floats,
-    sums: Floats,
-    sets: Ints,
+    paths: Paths, failing: Failing, rows: _Rows, level: float, scratch: _Scratch, records: Floats, covers: Bits
 ) -> None:
-    for path in range(start, stop):
-        own, at = slice(batch.starts[path], batch.starts[path + 1]), batch.first + path
-        first = _reduce(batch.passing, batch.tests[own], rows, labels[at], level, records[own], sums, sets)
-        for word in range(covers.shape[1]):
-            covers[at, word] = sets[first, 0, word]
+    """A row stays in its group until the one condition that it fails goes, so a round adds only that one's rows."""
+    for path in range(len(paths.labels)):
+        own = slice(paths.starts[path], paths.starts[path + 1])
+        tests, record, label = paths.tests[own], records[own], paths.labels[path]
+        scratch.sums[:] = 0.0
+        dropped = len(failing.rows) - 1  # at first, a condition that every row fails
+        for turn in range(len(tests)):
+            count = 0
+            for at in range(len(tests)):
+                if record[at, ROUND] == KEPT:
+                    scratch.remaining[count] = tests[at]
+                    count += 1
+            words = scratch.words[: _admit(failing, scratch.remaining[:count], dropped, scratch, covers[path])]
+            _add(rows, label, words, scratch.admitted, covers[path], scratch.sums[0])
+            for at in range(len(tests)):
+                if record[at, ROUND] == KEPT:
+                    _add(rows, label, words, scratch.admitted, failing.rows[tests[at]], scratch.sums[1 + at])
+            weakest = _weakest(rows.is_regression, level, level, scratch.sums, record)
+            if count == 1 or record[weakest, P] <= level + TIE:
+                _weakest(rows.is_regression, level, _SMALLEST_P, scratch.sums, record)  # in full, for the trace
+                break
+            record[weakest, ROUND], dropped = turn, tests[weakest]
 
 
 @step
-def _reduce(
-    passing: Ints, conditions: Ints, rows: Rows, label: float, level: float, record: Floats, sums: Floats, sets: Ints
-) -> int:
-    """Gives the position of the first remaining condition.
+def _admit(failing: Failing, remaining: NDArray[np.uint32], dropped: int, scratch: _Scratch, cover: Bits) -> int:
+    """Lists the rows that fail the dropped condition and at most one other, and returns the number of their words.
 
-    `sums[0]` is of the rows that meet every condition, and `sums[1 + i]` of those that fail only condition i.
-    `sets[i]` are the rows that fail none, and at most one, of the remaining conditions from i on. Conditions near the
-    root tend to go first, which leaves most of these sets as they are.
+    Those that fail no other join the cover. Words that fail two conditions as a whole are passed over.
     """
-    size, n_words = len(conditions), sets.shape[2]
-    counted, fresh_words = sets[size + 1, 0], sets[size + 1, 1]
-    for word in range(n_words):
-        sets[size, 0, word] = sets[size, 1, word] = -1
-        counted[word] = 0
-    if len(rows.y) % 64:
-        counted[n_words - 1] = -1 << len(rows.y) % 64  # the places after the last row
-    sums[:] = 0.0
-    first = weakest = size
-    for turn in range(size):
-        first = weakest
-        while first < size and record[first, ROUND] != KEPT:
-            first += 1
-        for at in range(weakest - 1, -1, -1):
-            if record[at, ROUND] == KEPT:
-                _narrow(sets[first], passing[conditions[at]], sets[at])
-                first = at
-        # A row that has been counted stays in its group until the one condition that it fails is dropped.
-        covered, near, n_fresh = sets[first, 0], sets[first, 1], 0
-        for word in range(n_words):
-            fresh_words[n_fresh] = word
-            n_fresh += near[word] & ~counted[word] != 0
-        if turn == 0:
-            _add(rows, label, fresh_words[:n_fresh], covered, counted, counted, sums[0])
-        for at in range(first, size):
-            if record[at, ROUND] == KEPT:
-                _add(rows, label, fresh_words[:n_fresh], near, counted, passing[conditions[at]], sums[1 + at])
-        for word in fresh_words[:n_fresh]:
-            counted[word] |= near[word]
-        weakest = _weakest(rows.is_regression, level, sums, record)
-        if turn == size - 1 or record[weakest, P] <= level + TIE:
-            break
-        record[weakest, ROUND] = turn
-        for part in range(3):
-            sums[0, part] += sums[1 + weakest, part]
-    return first
+    count = np.uint64(0)
+    for group in range(failing.some.shape[1]):
+        words = failing.some[dropped, group] & ~_failures(failing.every, remaining, np.uint64(group))[1]
+        while words:
+            word, words = np.uint64(64 * group + lowest_bit(words)), words & (words - 1)
+            once, twice = _failures(failing.rows, remaining, word)
+            admitted = failing.rows[dropped, word] & ~twice
+            cover[word] |= admitted & ~once
+            scratch.words[count], scratch.admitted[count] = word, admitted
+            count += np.uint64(admitted != 0)
+    return int64(count)
 
 
 @step
-def _narrow(later: Ints, passing: Ints, out: Ints) -> None:
-    for word in range(len(passing)):
-        out[0, word] = later[0, word] & passing[word]
-    for word in range(len(passing)):
-        out[1, word] = later[0, word] | later[1, word] & passing[word]
+def _failures(bitsets: Bits, conditions: NDArray[np.uint32], word: np.uint64) -> tuple[int, int]:
+    """The bits of a word that are set for at least one of the conditions, and for at least two."""
+    once = twice = 0
+    for at in range(len(conditions)):
+        twice |= once & bitsets[conditions[at], word]
+        once |= bitsets[conditions[at], word]
+    return once, twice
 
 
 @step
-def _add(rows: Rows, label: float, words: Ints, among: Ints, counted: Ints, passing: Ints, sums: Floats) -> None:
-    """Adds the rows of `among` that are neither counted nor passing. They all lie in the listed words."""
+def _add(rows: _Rows, label: float, words: NDArray[np.uint32], admitted: Bits, among: Bits, sums: Floats) -> None:
+    """Adds those of the admitted rows that are in a set."""
     weight = total = squares = 0.0
     if len(rows.members):
         members, n_rows, n_members = rows.members[int(label)], 0, 0
-        for word in words.view(np.uint64):
-            bits = among[word] & ~(counted[word] | passing[word])
+        for place in range(len(words)):
+            bits = admitted[place] & among[words[place]]
             n_rows += count_ones(bits)
-            n_members += count_ones(bits & members[word])
+            n_members += count_ones(bits & members[words[place]])
         weight, total, squares = n_rows, n_members, n_members
     else:
-        for word in words:
-            bits = among[word] & ~(counted[word] | passing[word])
+        for place in range(len(words)):
+            bits = admitted[place] & among[words[place]]
             while bits:
-                row = 64 * word + count_ones(~bits & (bits - 1))
+                row = np.uint64(64 * words[place] + lowest_bit(bits))
                 y = rows.y[row] if rows.is_regression else 1.0 * (rows.y[row] == label)
                 weight += rows.weights[row]
                 total += rows.weights[row] * y
@@ -151,8 +166,11 @@ def _add(rows: Rows, label: float, words: Ints, among: Ints, counted: Ints, pass
 
 
 @step
-def _weakest(is_regression: bool, level: float, sums: Floats, record: Floats) -> int:
-    """Tests each remaining condition. Of equally weak ones, the one nearest the root is the weakest."""
+def _weakest(is_regression: bool, level: float, least: float, sums: Floats, record: Floats) -> int:
+    """Tests each remaining condition. Of equally weak ones, the one nearest the root is the weakest.
+
+    A p-value far below `least` is only bounded, which saves most of its terms.
+    """
     weakest, largest = 0, -1.0
     for at in range(len(record)):
         if record[at, ROUND] == KEPT:
@@ -163,7 +181,7 @@ def _weakest(is_regression: bool, level: float, sums: Floats, record: Floats) ->
             elif min(a, b, u, v) > _LARGEST_EXACT:
                 p = math.erfc(_contrast(met, unmet) / math.sqrt(2)) / 2
             else:
-                p = _fisher(a, b, u, v)
+                p = _fisher(a, b, u, v, max(least / 2, _SMALLEST_P))
             record[at, P] = p
             for part in range(3):
                 record[at, MET + part], record[at, UNMET + part] = met[part], unmet[part]
@@ -175,22 +193,24 @@ def _weakest(is_regression: bool, level: float, sums: Floats, record: Floats) ->
 
 
 @step
-def _fisher(a: float, b: float, u: float, v: float) -> float:
+def _fisher(a: float, b: float, u: float, v: float, least: float) -> float:
     """The one-sided exact p-value: the share of the tables with these margins that have at least `a` in their corner.
 
     Each table's probability is taken relative to the observed one's, which needs no factorials and suits weights.
     """
     if a <= 0 or v <= 0:
         return 1.0
-    above, below = 1 + _tail(a, b, u, v), _tail(b, a, v, u)
-    return above / (above + below)
+    above = 1 + _tail(a, b, u, v, 1 / _SMALLEST_P)
+    if above > 1 / _SMALLEST_P:
+        return 1.0
+    return above / (above + _tail(b, a, v, u, above / least))
 
 
 @step
-def _tail(a: float, b: float, u: float, v: float) -> float:
-    """Sums the tables in which `a` is larger. It stops once the sum is settled, or dwarfs every other."""
+def _tail(a: float, b: float, u: float, v: float, enough: float) -> float:
+    """Sums the tables in which `a` is larger. It stops once the sum is settled, or is `enough`."""
     term, total = 1.0, 0.0
-    while b > 0 and u > 0 and _NEGLIGIBLE * total < term < 1e100:
+    while b > 0 and u > 0 and _NEGLIGIBLE * total < term and total < enough:
         a, v = a + 1, v + 1
         term *= (b / a) * (u / v)
         b, u = b - 1, u - 1

@@ -15,11 +15,9 @@ from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Cost, Outcome
 from rulegen.layout import figure
 from rulegen.tables.columns import Dataset
+from rulegen.trees.encoding import Floats
+from rulegen.trees.grower.layout import TIE
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-
-TIE = 1e-9
 DIGITS = 12  # of a mean; the later ones are the noise of adding doubles
 _FARTHEST = 1e5  # standard deviations; the square of a wilder answer would drown all others in a running sum
 

@@ -7,8 +7,7 @@ from typing import Literal
 
 from rulegen.errors import RulegenError
 from rulegen.induction.assemble import assemble
-from rulegen.induction.classic.path_bits import first_matches
-from rulegen.induction.classic.paths import fallback_paths
+from rulegen.induction.classic.paths import path_rules
 from rulegen.induction.classic.postprune import LEVEL, postprune
 from rulegen.induction.classic.tracing import trace_of
 from rulegen.induction.merging import merge_paths
@@ -34,9 +33,10 @@ def classic_rules(
         message = f"`--{'trace' if trace else 'level'}` does not apply to `--method paths`, which drops nothing"
         raise RulegenError(message, help="use `--method postprune`")
     tree = fit_tree(dataset, options, pruning)
-    if method == "paths":
-        return path_rules(dataset, tree), None
-    return pruned_rules(dataset, tree, LEVEL if level is None else level, trace)
+    with _collector_paused():
+        if method == "paths":
+            return path_rules(dataset, tree), None
+        return pruned_rules(dataset, tree, LEVEL if level is None else level, trace)
 
 
 @contextmanager
@@ -51,20 +51,9 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
-def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
-    """One rule for each leaf. The default, which is the root's answer, takes the rows that reach no leaf."""
-    paths = [path for path in tree.paths() if path.conditions] + fallback_paths(tree, dataset.table)
-    conditions = merge_paths(path.conditions for path in paths)
-    outcomes = [path.outcome for path in paths]
-    return assemble(dataset, zip(conditions, outcomes, strict=True), tree.outcome(0), first_matches(dataset, paths))
-
-
-@_collector_paused()
 def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> tuple[RuleSet, Trace | None]:
-    paths = tree.paths()
-    pruned = postprune(dataset, paths, level)
+    pruned = postprune(dataset, tree, level)
     conditions = merge_paths(draft.conditions for draft in pruned.kept)
     outcomes = [draft.outcome for draft in pruned.kept]
     rules = assemble(dataset, zip(conditions, outcomes, strict=True), pruned.default, pruned.positions)
-    return rules, trace_of(paths, pruned, [rule.name for rule in rules.rules], level) if trace else None
+    return rules, trace_of(tree.paths(), pruned, [rule.name for rule in rules.rules], level) if trace else None

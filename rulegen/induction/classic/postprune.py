@@ -1,7 +1,6 @@
 """Classic rule post-pruning: drop irrelevant conditions, rank the rules, choose a default, and drop needless rules."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,18 +8,19 @@ import numpy as np
 
 from rulegen.engine.counts import rounded
 from rulegen.errors import RulegenError
-from rulegen.induction.bitsets import pack
+from rulegen.induction.bitsets import Bits
 from rulegen.induction.classic.dropping import drop_rules
-from rulegen.induction.classic.elimination import KEPT, MET, ROUND, Rows, eliminate
-from rulegen.induction.classic.judge import DIGITS, Floats, Ints, Judge
-from rulegen.induction.classic.path_bits import batches
+from rulegen.induction.classic.elimination import KEPT, MET, ROUND, Paths, eliminate
+from rulegen.induction.classic.judge import DIGITS, Judge
 from rulegen.language.expressions import Expr
 from rulegen.language.ruleset import Outcome
 from rulegen.tables.columns import Dataset
-from rulegen.trees.tree import Path
+from rulegen.trees.encoding import Floats
+from rulegen.trees.grower.layout import Ints
+from rulegen.trees.tree import Path, Tree
 
 LEVEL = 0.05
-MOST_LEAVES_TIMES_ROWS = 20_000_000_000  # each takes two bits of memory
+MOST_LEAVES_TIMES_ROWS = 20_000_000_000  # each takes a bit of memory
 
 
 @dataclass(eq=False)
@@ -54,55 +54,55 @@ class Pruned(NamedTuple):
     judge: Judge
 
 
-def postprune(dataset: Dataset, paths: Sequence[Path], level: float) -> Pruned:
-    drafts = [Draft(n, path, path.outcome) for n, path in enumerate(paths, 1) if path.weight > 0 and path.conditions]
+def postprune(dataset: Dataset, tree: Tree, level: float) -> Pruned:
+    paths = enumerate(tree.paths(), 1)
+    drafts = [Draft(number, path, path.outcome) for number, path in paths if path.weight and path.conditions]
     if len(drafts) * dataset.n_rows > MOST_LEAVES_TIMES_ROWS:
         raise RulegenError(
             f"{len(drafts):,} leaves times {dataset.n_rows:,} rows is over the limit of {MOST_LEAVES_TIMES_ROWS:,}",
             help="grow a smaller tree with `--min-leaf` or `--max-depth`, or use `--method select`",
         )
-    judge = Judge.of(dataset)
-    covers = np.empty((len(drafts), -(-dataset.n_rows // 64)), np.int64)
-    _generalise(drafts, judge, level, covers)
+    rows = tree.in_reading_order(dataset.table)  # which leaves most words of a bitset empty or full
+    judge = Judge.of(dataset.take(rows))
+    covers = _generalise(drafts, judge, level)
     distinct = (at for at, draft in enumerate(drafts) if draft.covered and not draft.twin)
     ranking = sorted(distinct, key=lambda at: (-round(drafts[at].score, 9), -round(drafts[at].covered, 9)))
-    ranked, default = [drafts[at] for at in ranking], _default(judge)
+    ranked, default = [drafts[at] for at in ranking], _default(dataset, judge)
     answers = judge.answers([*(draft.outcome for draft in ranked), default])
-    order, changes, ranks = drop_rules(judge, covers[ranking], answers, np.zeros(len(ranked)))
+    order, changes, ranks = drop_rules(judge, covers, np.array(ranking, np.int64), answers, np.zeros(len(ranked)))
     for draft, change in zip(ranked, changes.tolist(), strict=True):
         draft.change = change
     left = np.delete(np.arange(len(ranked)), order)
-    kept, positions = [ranked[rank] for rank in left], left.searchsorted(ranks)
+    kept, positions = [ranked[rank] for rank in left], np.empty(dataset.n_rows, np.int64)
+    positions[rows] = left.searchsorted(ranks)
     if dataset.is_regression:
-        *means, default = _means(judge, positions, [*(draft.outcome for draft in kept), default])
+        *means, default = _means(dataset, positions, [*(draft.outcome for draft in kept), default])
         for draft, mean in zip(kept, means, strict=True):
             draft.outcome = mean
     return Pruned(kept, default, positions, drafts, ranked, [ranked[rank] for rank in order], judge)
 
 
-def _generalise(drafts: list[Draft], judge: Judge, level: float, covers: Ints) -> None:
-    """Eliminates conditions, finds the rows that each rule then matches, and scores the rules and marks the twins."""
-    dataset, y, weights = judge.dataset, judge.losses.y, judge.losses.weights
-    # Weights count as rows. Where they are shares instead, no test could ever be significant.
-    evidence = weights / min(1.0, float(weights.mean()))
-    countable = () if dataset.weights is not None else dataset.target.levels
-    members = np.array([pack(y == k) for k in range(len(countable))], np.int64).reshape(-1, covers.shape[1])
-    labels = judge.answers([draft.outcome for draft in drafts])
-    rows = Rows(members, y, evidence, dataset.is_regression)
-    firsts: dict[tuple[frozenset[int], float], Draft] = {}
-    for batch in batches(dataset, [draft.path for draft in drafts]):
-        records = eliminate(batch, rows, labels, level, covers)
-        names, stays = batch.names[batch.tests].tolist(), (records[:, ROUND] == KEPT).tolist()
-        for at, (start, end) in enumerate(itertools.pairwise(batch.starts.tolist()), batch.first):
-            draft = drafts[at]
-            draft.record, draft.kept = (
-                records[start:end],
-                list(itertools.compress(range(end - start), stays[start:end])),
-            )
-            _score(draft, judge)
-            remaining = frozenset(itertools.compress(names[start:end], stays[start:end]))
-            first = firsts.setdefault((remaining, 0.0 if dataset.is_regression else float(labels[at])), draft)
-            draft.twin = 0 if first is draft else first.number
+def _generalise(drafts: list[Draft], judge: Judge, level: float) -> Bits:
+    """Eliminates conditions, scores the rules and marks the twins. Gives the rows that each rule then matches."""
+    written = [condition for draft in drafts for condition in draft.path.conditions]
+    # Paths share the objects of their common start, and hashing an expression is slow.
+    numbers: dict[Expr, int] = {}
+    objects = {id(condition): condition for condition in written}
+    number_of = {key: numbers.setdefault(condition, len(numbers)) for key, condition in objects.items()}
+    tests = [number_of[id(condition)] for condition in written]
+    starts = np.cumsum([0, *(len(draft.path.conditions) for draft in drafts)])
+    paths = Paths(starts, np.array(tests, np.int64), judge.answers([draft.outcome for draft in drafts]))
+    records, covers = eliminate(list(numbers), paths, judge, level)
+    stays = (records[:, ROUND] == KEPT).tolist()
+    firsts: dict[tuple[frozenset[int], Outcome], Draft] = {}
+    for draft, (start, stop) in zip(drafts, itertools.pairwise(starts.tolist()), strict=True):
+        draft.record = records[start:stop]
+        draft.kept = list(itertools.compress(range(stop - start), stays[start:stop]))
+        _score(draft, judge)
+        remaining = frozenset(tests[start + at] for at in draft.kept)
+        first = firsts.setdefault((remaining, 0 if judge.dataset.is_regression else draft.outcome), draft)
+        draft.twin = 0 if first is draft else first.number
+    return covers
 
 
 def _score(draft: Draft, judge: Judge) -> None:
@@ -116,18 +116,18 @@ def _score(draft: Draft, judge: Judge) -> None:
         draft.score = 1 - (draft.fit + 2) / (draft.covered + 2)
 
 
-def _default(judge: Judge) -> Outcome:
+def _default(dataset: Dataset, judge: Judge) -> Outcome:
     """The mean, or the heaviest class; of equal ones, the one seen first."""
-    if judge.dataset.is_regression:
+    if dataset.is_regression:
         return judge.number(0.0)
-    target = judge.dataset.target
-    totals = np.bincount(target.data, judge.losses.weights)
-    return target.levels[int(target.data[(totals >= totals.max() - judge.tie)[target.data].argmax()])]
+    classes = dataset.target.data
+    totals = np.bincount(classes, dataset.weights)
+    return dataset.target.levels[int(classes[(totals >= totals.max() - judge.tie)[classes].argmax()])]
 
 
-def _means(judge: Judge, positions: Ints, outcomes: list[Outcome]) -> list[Outcome]:
+def _means(dataset: Dataset, positions: Ints, outcomes: list[Outcome]) -> list[Outcome]:
     """The mean of the rows that each rule decides in the end, or its outcome so far if there are none."""
-    weights = judge.losses.weights
-    totals = np.bincount(positions, weights, len(outcomes))
-    means = np.bincount(positions, weights / totals[positions] * judge.dataset.target.data, len(outcomes))
+    weights = 1.0 if dataset.weights is None else dataset.weights
+    totals = np.bincount(positions, dataset.weights, len(outcomes))
+    means = np.bincount(positions, weights / totals[positions] * dataset.target.data, len(outcomes))
     return [rounded(mean, DIGITS) if total else old for mean, total, old in zip(means, totals, outcomes, strict=True)]

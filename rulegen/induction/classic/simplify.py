@@ -21,7 +21,7 @@ from rulegen.evaluation.metrics import Evaluation, evaluate
 from rulegen.induction.bitsets import pack, unpack
 from rulegen.induction.classic.dropping import drop_rules
 from rulegen.induction.classic.editing import Part, edited, parts_of
-from rulegen.induction.classic.judge import Floats, Ints, Judge
+from rulegen.induction.classic.judge import Judge
 from rulegen.induction.trace import Step, Trace, rule_text
 from rulegen.language import expressions as ex
 from rulegen.language.printer import expr_text
@@ -29,6 +29,8 @@ from rulegen.language.program import Program
 from rulegen.language.ruleset import Cost, RuleSet
 from rulegen.layout import counted
 from rulegen.tables.columns import Dataset
+from rulegen.trees.encoding import Floats
+from rulegen.trees.grower.layout import Ints
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class _Pruner:
             [-np.inf if self.rules.rules[at].keep else self._allowance(self.parts[at]) for at in left]
         )
         deciders = np.array([*left, len(self.rules.rules)])
-        order, changes, places = drop_rules(self.judge, covers, self.answers[deciders], allowances)
+        order, changes, places = drop_rules(
+            self.judge, covers, np.arange(len(left)), self.answers[deciders], allowances
+        )
         self.deciding = deciders[places]
         fired = covers.copy()
         fired[1:] &= ~np.bitwise_or.accumulate(covers[:-1])

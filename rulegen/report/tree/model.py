@@ -1,5 +1,6 @@
 """A fitted tree as the library hands it out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,9 @@ from rulegen import layout
 from rulegen.errors import RulegenError
 from rulegen.language.expressions import Value
 from rulegen.options import only
-from rulegen.report.tree import text as tree_text
+from rulegen.report.tree import text
 from rulegen.report.tree.svg import tree_svg
+from rulegen.tables.columns import Table
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import bind_batches
 from rulegen.trees.fit import Fitted
@@ -29,10 +31,10 @@ class DecisionTree:
     has_scores: bool
 
     def __str__(self) -> str:
-        return f"{tree_text.heading(self.fitted)}\n\n{tree_text.tree_text(self.fitted.tree)}"
+        return f"{text.heading(self.fitted)}\n\n{text.tree_text(self.fitted.tree)}"
 
     def __repr__(self) -> str:
-        return f"<{tree_text.heading(self.fitted)}>"
+        return f"<{text.heading(self.fitted)}>"
 
     def _repr_svg_(self) -> str | None:
         return self.svg() if self.n_leaves <= _MOST_PICTURED_LEAVES else None
@@ -53,9 +55,7 @@ class DecisionTree:
     def predict(self, table: Source, **reading: Any) -> NDArray[Any]:
         """The most probable class, or in regression the mean, for each row."""
         tree = self.fitted.tree
-        answers = np.concatenate(
-            [tree.predict(batch) for batch in bind_batches(table, tree.inputs, only(ReadOptions, reading))]
-        )
+        answers = np.concatenate([tree.predict(batch) for batch in self._batches(table, reading)])
         if tree.is_regression:
             return answers
         return np.array(self.classes, object if isinstance(self.classes[0], str) else None).take(answers)
@@ -65,13 +65,11 @@ class DecisionTree:
         tree = self.fitted.tree
         if tree.is_regression:
             raise RulegenError("a regression tree has no class probabilities", help="use `predict`")
-        shares = np.concatenate(
-            [tree.estimate(batch) for batch in bind_batches(table, tree.inputs, only(ReadOptions, reading))]
-        )
+        shares = np.concatenate([tree.estimate(batch) for batch in self._batches(table, reading)])
         return pd.DataFrame(shares, table.index if isinstance(table, pd.DataFrame) else None, list(self.classes))
 
     def svg(self) -> str:
-        return tree_svg(self.fitted.tree, tree_text.heading(self.fitted))
+        return tree_svg(self.fitted.tree, text.heading(self.fitted))
 
     def scores(self) -> pd.DataFrame:
         """Every candidate test at every node of the unpruned tree."""
@@ -81,26 +79,23 @@ class DecisionTree:
 
     def steps(self) -> list[pd.DataFrame]:
         """The figures behind the pruning: a table for each stage, whose title is in `attrs["title"]`."""
-        frames = [pd.DataFrame(tree_text.working_columns(working)) for working in self.fitted.working]
+        frames = [pd.DataFrame(text.working_columns(working)) for working in self.fitted.working]
         for frame, working in zip(frames, self.fitted.working, strict=True):
             frame.attrs["title"] = working.title
         return frames
 
     def text(self, steps: bool = False) -> str:
         """The tree, then the scores if they were kept, and with `steps` the figures behind the pruning."""
-        scores = [tree_text.scores_text(self.fitted)] if self.has_scores else []
-        return "\n\n".join([str(self), *scores, *map(tree_text.working_text, self.fitted.working if steps else ())])
+        scores = [text.scores_text(self.fitted)] if self.has_scores else []
+        return "\n\n".join([str(self), *scores, *map(text.working_text, self.fitted.working if steps else ())])
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each node in reading order, with a column `n(CLASS)` for the training rows of each class."""
-        nodes = self._node_rows()
-        counts = [
-            {f"n({label})": count for label, count in zip(self.classes, node.pop("counts", ()), strict=True)}
-            for node in nodes
-        ]
-        return pd.DataFrame([node | extra for node, extra in zip(nodes, counts, strict=True)]).astype(
-            {"parent": "Int64"}
-        )
+        """A row for each line of the printed tree, with a column `n(CLASS)` for the training rows of each class."""
+        frame = pd.DataFrame(self._node_rows()).astype({"parent": "Int64"})
+        if self.fitted.tree.is_regression:
+            return frame
+        counts = np.stack(frame.pop("counts").tolist())
+        return frame.join(pd.DataFrame(counts, columns=[f"n({label})" for label in self.classes]))
 
     def to_dict(self, steps: bool = False) -> dict[str, Any]:
         options = self.fitted.options
@@ -121,26 +116,30 @@ class DecisionTree:
             ]
         return dict(layout.strict_json(result))
 
+    def _batches(self, table: Source, reading: dict[str, Any]) -> Iterable[Table]:
+        return bind_batches(table, self.fitted.tree.inputs, only(ReadOptions, reading))
+
     def _node_rows(self) -> list[dict[str, Any]]:
         tree, rows = self.fitted.tree, []
-        numbers: dict[int, int] = {}
-        for node, conditions in tree.descend():
-            numbers[node], record = len(numbers), tree.nodes.records[node]
+        sds = np.sqrt(tree.nodes.records["impurity"]) if tree.is_regression else None
+        for at, branch in enumerate(tree.outline):
             row = {
-                "node": numbers[node],
-                "parent": numbers.get(tree.parents[node]),
-                "depth": int(record["depth"]),
-                "condition": tree_text.branch_text(conditions),
-                "leaf": not tree.children[node],
-                "prediction": tree.outcome(node),
-                "rows": float(record["weight"]),
+                "node": at,
+                "parent": branch.parent if at else None,
+                "depth": branch.depth,
+                "condition": text.branch_text(branch.conditions),
+                "leaf": branch.n_leaves > 0,
+                "prediction": tree.outcomes[branch.node],
+                "rows": branch.weight,
             }
-            spread = {"sd": float(record["impurity"]) ** 0.5}
-            rows.append(row | (spread if tree.is_regression else {"counts": tree.nodes.values[node].tolist()}))
+            if sds is None:
+                rows.append(row | {"counts": tree.nodes.values[branch.node] * (branch.weight > 0)})
+            else:
+                rows.append(row | {"sd": float(sds[branch.node])})
         return rows
 
     def _score_rows(self) -> list[dict[str, Any]]:
-        names = tree_text.node_names(self.fitted.unpruned)
+        names = text.node_names(self.fitted.unpruned)
         return [
             {"node": names[c.node], "test": c.test, **c.figures, "verdict": c.verdict} for c in self.fitted.candidates
         ]

@@ -1,15 +1,16 @@
 """A tree as text, with the scores of its candidate tests and the working of its pruner."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rulegen import layout
-from rulegen.language.expressions import Expr, all_of
+from rulegen.language.expressions import Expr, Value, all_of
 from rulegen.language.printer import constant_text, expr_text, name_text
 from rulegen.trees.fit import Fitted
 from rulegen.trees.pruning.sums import Working
-from rulegen.trees.tree import Tree
+from rulegen.trees.tree import Branch, Tree
 
 _ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "multivariate": "Multivariate"}
 _IMPURITIES = {"gain": "entropy", "gain_ratio": "entropy", "gini": "Gini", None: "variance"}
@@ -27,16 +28,20 @@ def heading(fitted: Fitted) -> str:
 
 
 def tree_text(tree: Tree) -> str:
-    """A line for each node: the way there, the answer if it is a leaf, and its training rows."""
+    """A line for each branch: the way there, the answer if it is a leaf, and its training rows."""
     lines, margins = [], [""] * (tree.depth + 2)
-    for node, conditions in tree.descend():
-        depth = tree.nodes.records["depth"][node]
-        is_last = not node or node == tree.children[tree.parents[node]][-1]
-        margins[depth + 1] = margins[depth] + ("" if not node else "   " if is_last else "│  ")
-        joint = "" if not node else "└─ " if is_last else "├─ "
-        answer = "" if tree.children[node] else f" → {answer_text(tree, node)}"
-        lines.append(f"{margins[depth]}{joint}{branch_text(conditions)}{answer}  [{rows_text(tree, node)}]")
+    last_child = {branch.parent: at for at, branch in enumerate(tree.outline)}
+    for at, branch in enumerate(tree.outline):
+        joint, below = ("", "") if not at else ("└─ ", "   ") if at == last_child[branch.parent] else ("├─ ", "│  ")
+        margins[branch.depth + 1] = margins[branch.depth] + below
+        answer = f" → {answer_text(tree, branch.node)}" if branch.n_leaves else ""
+        rows = rows_text(tree, branch.node) if branch.weight else empty_text(branch)
+        lines.append(f"{margins[branch.depth]}{joint}{branch_text(branch.conditions)}{answer}  [{rows}]")
     return "\n".join(lines)
+
+
+def empty_text(branch: Branch) -> str:
+    return "no rows" if branch.n_leaves == 1 else f"no rows in {branch.n_leaves:,} leaves"
 
 
 def branch_text(conditions: Sequence[Expr]) -> str:
@@ -44,35 +49,37 @@ def branch_text(conditions: Sequence[Expr]) -> str:
 
 
 def answer_text(tree: Tree, node: int) -> str:
-    outcome = tree.outcome(node)
-    return layout.figure(outcome, _DIGITS) if isinstance(outcome, float) else layout.one_line(constant_text(outcome))
+    outcome = tree.outcomes[node]
+    return layout.figure(outcome, _DIGITS) if isinstance(outcome, float) else class_text(outcome)
+
+
+@functools.lru_cache(maxsize=4096, typed=True)
+def class_text(label: Value) -> str:
+    return layout.one_line(constant_text(label))
 
 
 def rows_text(tree: Tree, node: int) -> str:
     """The node's class counts, or its size and spread, much as a rule file gives them."""
-    if not tree.weights[node]:
-        return "no rows"
     if tree.is_regression:
         spread = tree.nodes.records["impurity"][node] ** 0.5
         return f"rows: {layout.figure(tree.weights[node])}, sd: {layout.figure(spread)}"
-    counts = {tree.target.levels[at]: count for at, count in enumerate(tree.nodes.values[node].tolist()) if count}
-    rest = []
+    weights = tree.nodes.values[node]
+    counts = [(class_text(tree.target.levels[at]), weights.item(at)) for at in weights.nonzero()[0].tolist()]
     if len(counts) > _MOST_CLASSES:
-        falling = sorted(counts.items(), key=lambda item: -item[1])
-        counts = dict(falling[: _MOST_CLASSES - 1])
-        rest = [f"others: {layout.figure(sum(count for _, count in falling[len(counts) :]))}"]
-    return layout.one_line(
-        ", ".join([f"{constant_text(label)}: {layout.figure(count)}" for label, count in counts.items()] + rest)
-    )
+        counts.sort(key=lambda item: -item[1])
+        counts[_MOST_CLASSES - 1 :] = [("others", sum(count for _, count in counts[_MOST_CLASSES - 1 :]))]
+    return ", ".join([f"{label}: {layout.figure(count)}" for label, count in counts])
 
 
 def node_names(tree: Tree) -> dict[int, str]:
     """Each node by the conditions that lead to it."""
-    trails: dict[int, tuple[Expr, ...]] = {}
-    for node, conditions in tree.descend():
-        trails[node] = (trails.get(tree.parents[node], ()) + conditions)[-_MOST_STEPS - 1 :]
+    trails: list[tuple[Expr, ...]] = []
+    for branch in tree.outline:
+        trails.append(((trails[branch.parent] if trails else ()) + branch.conditions)[-_MOST_STEPS - 1 :])
     return {
-        node: "... " * (len(trail) > _MOST_STEPS) + branch_text(trail[-_MOST_STEPS:]) for node, trail in trails.items()
+        branch.node: "... " * (len(trail) > _MOST_STEPS) + branch_text(trail[-_MOST_STEPS:])
+        for branch, trail in zip(tree.outline, trails, strict=True)
+        if branch.weight
     }
 
 

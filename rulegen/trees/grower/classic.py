@@ -1,9 +1,31 @@
-"""Steps taken only on request: equal-width thresholds, and a log of the candidates."""
+"""Steps of the textbook trees alone: a branch for each value, equal-width thresholds, and a log of the candidates."""
 
 import numpy as np
 
 from rulegen.compiled import step
-from rulegen.trees.grower.layout import MISSING, Classic, Ints, Log, Record, Scan
+from rulegen.trees.grower.layout import MISSING, Classic, Data, Ints, Log, Record, Records, Scan, Work, int64, uint32
+from rulegen.trees.grower.tally import sort_codes
+
+
+@step
+def assign_values(data: Data, work: Work, node: Record, children: Records) -> int:
+    """Gives each value among the node's rows a child, and notes each row's branch. Returns the number of gaps.
+
+    Values that do not occur get no node, so that a tree's size follows its rows and not a column's number of values.
+    """
+    codes, rows, present, branches = data.codes[node.column], work.rows.position, work.histogram.codes, work.branches
+    start, stop = uint32(node.start), uint32(node.stop)
+    n_present = sort_codes(codes, data.n_codes[node.column], rows, start, stop, work.tally.seen, present)
+    first = int64(present[0] == MISSING)
+    node.n_children, branches.of_code[MISSING] = n_present - first, -1
+    for branch in range(node.n_children):
+        children[branch].code = present[first + branch]
+        branches.of_code[present[first + branch]] = branch
+    n_gaps = 0
+    for row in range(start, stop):
+        branches.of_row[row - start] = branches.of_code[codes[rows[row]]]
+        n_gaps += codes[rows[row]] == MISSING
+    return n_gaps
 
 
 @step

@@ -40,7 +40,7 @@ NODE = np.dtype(
         ("n_children", np.int32),
         ("parent", np.int32),
         ("depth", np.int32),
-        ("code", np.int32),  # under a PAIR: the codes that lead here
+        ("code", np.int32),  # under a MULTIWAY or a PAIR, whose children are the codes that occur, rising
         ("second_code", np.int32),
         ("weight", np.float64),
         ("impurity", np.float64),
@@ -182,7 +182,7 @@ class Log(NamedTuple):
 
 
 class Classic(NamedTuple):
-    """What equal-width thresholds, filling in, pairs and scores need. Given None, numba leaves their code out."""
+    """What only the textbook trees need. Given None, numba leaves their steps out, and compiles sooner."""
 
     values: Floats  # the value of code c of an ordered column is values[offsets[column] + c]
     offsets: Ints

@@ -8,7 +8,6 @@ from rulegen.trees.encoding import Codes
 from rulegen.trees.grower.layout import (
     EQUAL,
     MISSING,
-    MULTIWAY,
     THRESHOLD,
     Branches,
     Nodes,
@@ -21,12 +20,11 @@ from rulegen.trees.grower.layout import (
 
 @step
 def branch_of(node: Record, members: NDArray[np.uint64], code: int) -> int:
+    """The side of a binary test that a code takes."""
     if node.kind == THRESHOLD:
         return int((code > node.cut) | ((code == MISSING) & (not node.missing_left)))
     if node.kind == EQUAL:
         return int(code != node.cut)
-    if node.kind == MULTIWAY:
-        return code - 1
     return 1 - int(int64(members[code >> 6]) >> (code & 63) & 1)
 
 

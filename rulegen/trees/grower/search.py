@@ -67,9 +67,9 @@ def search_column(
         scan.known[slot] = visit.sums[slot] - first * histogram.sums[0, slot]
     weight = visit.weight - first * histogram.weights[0]
     known = Known(first, n_present, weight, purity(scan.known, visit.width, weight, settings.criterion))
-    if settings.categories == MULTIWAY and not is_ordered:
+    if classic is not None and settings.categories == MULTIWAY and not is_ordered:
         _try_multiway(histogram, known, visit, settings, best.split)
-        if classic is not None and len(classic.log.tests) and best.split.gain > -np.inf:
+        if len(classic.log.tests) and best.split.gain > -np.inf:
             log_candidate(classic.log, best.split)
         return
     # A number tries its missing rows on the right and then on the left; a category single values and then subsets.

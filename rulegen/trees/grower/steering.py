@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
+from rulegen.trees.grower.classic import assign_values
 from rulegen.trees.grower.filling import fill_gaps
 from rulegen.trees.grower.layout import (
     FILL,
@@ -84,11 +85,13 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
         n_gaps = 0
         if classic is not None and node.kind == PAIR:
             assign_pairs(data, work, node, nodes.records[progress.n_nodes :])
+        elif classic is not None and node.kind == MULTIWAY:
+            n_gaps = assign_values(data, work, node, nodes.records[progress.n_nodes :])
         else:
             n_gaps = assign_branches(
                 data.codes[node.column], rows.position, node, members, settings.missing != SIDE, branches.of_row
             )
-        progress.rows_needed = node.stop + n_gaps * (min(node.n_children, node.stop - node.start - n_gaps) - 1)
+        progress.rows_needed = node.stop + n_gaps * (node.n_children - 1)
         if progress.rows_needed > len(rows.position):
             return False
         largest = arrange(rows, branches, node.start, node.stop, int64(node.n_children))
@@ -132,7 +135,7 @@ def _adopt_best(
         split = search.best[chosen]
         node.column, node.kind, node.cut, node.above = chosen, split.kind, split.cut, split.above
         node.threshold, node.missing_left, node.has_gaps = split.threshold, split.missing_left, split.has_gaps
-        node.n_children = n_codes[chosen] - 1 if split.kind == MULTIWAY else 2
+        node.n_children = n_codes[chosen] - 1 if split.kind == MULTIWAY else 2  # at most; see `assign_values`
         for word in range(4):
             members[word] = search.members[chosen, word]
 
@@ -141,7 +144,7 @@ def _adopt_best(
 def _add_children(
     records: Records, index: int, branches: Branches, largest: int, waiting: Ints, progress: Record
 ) -> None:
-    """Replaces the node on the stack by those of its children that have rows, with the largest on top."""
+    """Replaces the node on the stack by its children, with the largest on top."""
     node = records[index]
     node.child = progress.n_nodes
     progress.n_nodes += node.n_children
@@ -151,6 +154,6 @@ def _add_children(
         child.column, child.parent, child.depth = -1, index, node.depth + 1
         child.start, child.stop = branches.ends[branch] - branches.sizes[branch], branches.ends[branch]
         waiting[top] = node.child + branch
-        top += (branches.sizes[branch] > 0) & (branch != largest)
+        top += branch != largest
     waiting[top] = node.child + largest
     progress.n_waiting = top + 1

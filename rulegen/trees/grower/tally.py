@@ -78,7 +78,7 @@ def tally_column(data: Data, column: int, window: int, rows: Rows, tally: Tally,
         for row in range(start, stop):
             cells[codes[rows.position[row]] * stride + tally.slot[row - start]] += rows.weight[row]
     is_dense = (base > 0) | (visit.stop - visit.start >= 2 * n_codes)  # then nearly every code occurs
-    n_listed = n_codes if is_dense else _sort_codes(codes, n_codes, rows.position, start, stop, tally.seen, out.codes)
+    n_listed = n_codes if is_dense else sort_codes(codes, n_codes, rows.position, start, stop, tally.seen, out.codes)
     n_present, kept = np.uint64(0), 1.0 if base else 0.0
     for position in range(uint32(n_listed)):
         code = position if is_dense else uint32(out.codes[position])
@@ -93,7 +93,7 @@ def tally_column(data: Data, column: int, window: int, rows: Rows, tally: Tally,
 
 
 @step
-def _sort_codes(codes: Codes, n_codes: int, index: Codes, start: int, stop: int, seen: Codes, rising: Ints) -> int:
+def sort_codes(codes: Codes, n_codes: int, index: Codes, start: int, stop: int, seen: Codes, rising: Ints) -> int:
     """Lists the rows' distinct codes through a bit for each code and a bit for each word of those."""
     groups = np.uint64((n_codes >> 6) + 1)  # where the second level starts
     is_wide, touched = n_codes > 4096, np.uint64(0)

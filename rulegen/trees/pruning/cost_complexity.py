@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulegen.tables.columns import Dataset
 from rulegen.trees.encoding import Floats
-from rulegen.trees.grower.layout import TIE
+from rulegen.trees.grower.layout import TIE, Ints
 from rulegen.trees.pruning.heldout import held_out_losses
 from rulegen.trees.pruning.sums import Pruned, Working, levels_of, over_children
 from rulegen.trees.tree import Tree
@@ -36,14 +36,15 @@ class AlphaSequence:
         self._costs = costs / tree.weights[0]
         self._savings = self._costs - over_children(tree, self._costs)
         self._savings[self._savings <= _ROUNDING * self._costs] = 0.0
-        links = _weakest_links(tree, self._savings)
+        self._added_leaves = np.where(tree.is_leaf, 0, tree.nodes.records["n_children"] + tree.n_empty - 1)
+        links = _weakest_links(tree, self._savings, self._added_leaves)
         rising = np.unique(np.append(links, 0.0))
         self.alphas: Floats = rising[np.append(True, rising[1:] > rising[:-1] * (1 + TIE))]
         self._stage = self.alphas.searchsorted(links, "right") - 1  # the first tree that lacks each node's test
 
     @cached_property
-    def leaves(self) -> NDArray[np.int64]:
-        return 1 + self._over_tests(self.tree.nodes.records["n_children"] - 1.0).astype(np.int64)
+    def leaves(self) -> Ints:
+        return 1 + self._over_tests(self._added_leaves).astype(np.int64)
 
     def stage_at(self, alpha: Any) -> Any:
         return self.alphas.searchsorted(alpha * (1 + TIE), "right") - 1
@@ -76,7 +77,7 @@ class AlphaSequence:
         working = Working("Cost-complexity pruning", self.tree, {**columns, "chosen": np.arange(len(costs)) == stage})
         return Pruned(self.tree.pruned(self._stage <= stage), (working,))
 
-    def _over_tests(self, amounts: Floats) -> Floats:
+    def _over_tests(self, amounts: NDArray[Any]) -> Floats:
         """For each tree, the sum over the tests that it has."""
         by_stage = np.bincount(self._stage, amounts, len(self.alphas))
         return np.append(by_stage[:0:-1].cumsum()[::-1], 0.0)
@@ -88,13 +89,13 @@ def choose(losses: Floats, errors: Floats, within_error: bool) -> int:
     return int(np.flatnonzero(losses <= losses[best] + within_error * errors[best] + TIE * losses.max())[-1])
 
 
-def _weakest_links(tree: Tree, savings: Floats) -> Floats:
+def _weakest_links(tree: Tree, savings: Floats, added_leaves: Ints) -> Floats:
     """The alpha at which each node loses its test, found in one pass instead of one for each alpha.
 
     Each subtree keeps a heap of the groups of tests that go together. A node's test takes with it every group under
     it that would outlast it, and the saving per leaf of them all is the node's alpha.
     """
-    links, saved = np.zeros(tree.n_nodes), savings.tolist()
+    links, saved, added = np.zeros(tree.n_nodes), savings.tolist(), added_leaves.tolist()
     heaps: dict[int, list[tuple[float, float, int]]] = {}
     for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
         heap: list[tuple[float, float, int]] = []
@@ -104,7 +105,7 @@ def _weakest_links(tree: Tree, savings: Floats) -> Floats:
                 heap, smaller = smaller, heap
             for group in smaller:
                 heapq.heappush(heap, group)
-        saving, leaves = saved[node], len(tree.children[node]) - 1
+        saving, leaves = saved[node], added[node]
         while heap and -heap[0][0] >= saving / leaves:
             _, more_saving, more_leaves = heapq.heappop(heap)
             saving, leaves = saving + more_saving, leaves + more_leaves

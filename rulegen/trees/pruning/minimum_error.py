@@ -15,13 +15,13 @@ M_GRID = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 
 def minimum_error(tree: Tree, m: float | None = None, by_shares: bool = False) -> Pruned:
     """The priors are equal, or `by_shares` the training class shares. By default m is the number of classes."""
-    is_present = tree.estimates[0] > 0
+    shares = tree.nodes.values[0] / tree.weights[0]
+    is_present = shares > 0
     m = float(is_present.sum()) if m is None else m
-    priors = tree.estimates[0] if by_shares else is_present / is_present.sum()
-    weights = np.where(tree.weights > 0, tree.weights, 1.0)
-    static = 1 - (tree.nodes.values + m * priors).max(axis=1) / (weights + m)
+    priors = shares if by_shares else is_present / is_present.sum()
+    static = 1 - (tree.nodes.values + m * priors).max(axis=1) / (tree.weights + m)
     as_leaf = static * tree.weights
-    dynamic = cheapest_subtrees(tree, as_leaf, as_leaf * tree.is_leaf) / weights
+    dynamic = cheapest_subtrees(tree, as_leaf, as_leaf * tree.is_leaf) / tree.weights
     figures = {"static error": static, "dynamic error": dynamic}
     return verdicts(f"Minimum-error pruning with m = {m:g}", tree, static <= dynamic + TIE, figures)
 

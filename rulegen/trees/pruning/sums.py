@@ -53,9 +53,9 @@ def over_children(tree: Tree, amounts: Floats) -> Floats:
     return np.bincount(tree.parents[1:], amounts[1:], tree.n_nodes).astype(np.float64, copy=False)
 
 
-def over_leaves(tree: Tree, amounts: Floats) -> Floats:
-    """For each node, the sum over the leaves at or under it."""
-    sums = np.where(tree.is_leaf, amounts, 0.0)
+def over_subtrees(tree: Tree, amounts: Floats) -> Floats:
+    """For each node, the sum over it and the nodes under it."""
+    sums = amounts.copy()
     for level in levels_of(tree)[:0:-1]:
         np.add.at(sums, tree.parents[level], sums[level])
     return sums

@@ -14,7 +14,7 @@ import numpy as np
 from rulegen.errors import RulegenError
 from rulegen.evaluation import risk
 from rulegen.evaluation.options import ResamplingOptions
-from rulegen.evaluation.resampling import Splits, splits_for
+from rulegen.evaluation.resampling import Split, Splits, splits_for
 from rulegen.layout import counted, figure, percent, strict_json, table
 from rulegen.options import pick, reject_unknown
 from rulegen.tables.columns import Dataset
@@ -33,7 +33,7 @@ _LOSSES = {"0-1": risk.zero_one_loss, "squared": risk.squared_loss, "absolute": 
 
 @dataclass(frozen=True)
 class Standing:
-    """`error`, `sd` and `seconds` (per fit) are over the splits. The rest describes one fit to all the rows."""
+    """`error`, `sd` and `seconds` (of processor time per fit) are over the splits; the rest is of a fit to all rows."""
 
     name: str
     method: str
@@ -147,15 +147,19 @@ class _Trial:
 
     def run(self, contender: Contender, penalty: float, step: Callable[[], object]) -> Standing:
         whole = contender.fit(self.dataset)  # first, so that no timed fit has to compile
-        errors, seconds = [], []
-        for train, test in self.splits:
-            training = self.dataset.take(train)
-            start = time.perf_counter()
+        # Splits run side by side, each on one thread. A lone split may use them all.
+        clock = time.thread_time if len(self.splits) > 1 else time.process_time
+
+        def test(split: Split) -> tuple[float, float]:
+            training = self.dataset.take(split.train)
+            start = clock()
             fit = contender.fit(training)
-            seconds.append(time.perf_counter() - start)
-            errors.append(self.error(fit, self.dataset.take(test)))
+            seconds = clock() - start
             step()
-        estimate, training_error = risk.Estimate(tuple(errors)), self.error(whole, self.dataset)
+            return self.error(fit, self.dataset.take(split.test)), seconds
+
+        errors, seconds = zip(*self.splits.map(test), strict=True)
+        estimate, training_error = risk.Estimate(errors), self.error(whole, self.dataset)
         return Standing(
             name=contender.name,
             method=contender.method,
