@@ -12,12 +12,18 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Codes = NDArray[np.signedinteger[Any]]
 
+_GLANCE = 100
 _SLICE = 2**16
 _NULL_IS_A_VALUE = pc.DictionaryEncodeOptions("encode")
 
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def holds_text(cells: pa.ChunkedArray) -> bool:
+    """Text, or a dictionary of texts."""
+    return is_text(cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type)
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -40,6 +46,10 @@ def floats(cells: pa.ChunkedArray) -> Floats:
     values: Floats = whole(cells if cells.type == pa.float64() else cells.cast(pa.float64())).to_numpy(False)
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def has_fraction(values: Floats) -> bool:
+    return any((np.floor(part) < part).any() for part in (values[:_GLANCE], values))
 
 
 def whole(cells: pa.ChunkedArray) -> pa.Array:

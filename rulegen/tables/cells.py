@@ -20,7 +20,7 @@ from rulegen.language.ruleset import Input
 from rulegen.tables import arrays
 from rulegen.tables.arrays import Codes, Floats, Mask
 from rulegen.tables.columns import Column
-from rulegen.tables.notation import dates, numbers
+from rulegen.tables.notation import dates, numbers, units
 from rulegen.tables.notation.spellings import Spellings
 from rulegen.tables.sheets import Reader, Sheet, shown, tidy
 from rulegen.tables.values import text_of
@@ -53,6 +53,15 @@ class Cells:
     def codes(self) -> Codes:
         return self.encoded[1]
 
+    @property
+    def compact(self) -> pa.ChunkedArray:
+        """The cells; or, if they came as a dictionary, each distinct one once."""
+        return pa.chunked_array([self.encoded[0]]) if pa.types.is_dictionary(self.array.type) else self.array
+
+    def line_of(self, position: int) -> int:
+        """The first line with this cell of `compact`."""
+        return int(self.lines[(self.codes == position).argmax() if self.compact is not self.array else position])
+
     def distinct(self) -> list[str | None]:
         """The distinct cells as plain text."""
         values = self.encoded[0]
@@ -61,8 +70,8 @@ class Cells:
 
     def wholes(self, texts: Sequence[str | None]) -> list[int | None]:
         """Which whole number each text is, if any. A file may have written 1 as 1,0 and 1000 as 1.000."""
-        if self.reader.separator and arrays.has_bytes(self.array, b".,"):
-            mark = self.spellings.decimal(self.at, self.array, self.lines)
+        if self.reader.separator and arrays.has_bytes(self.compact, b".,"):
+            mark = self.spellings.decimal(self.at, self.compact, self.line_of)
             trimmed = pc.utf8_trim_whitespace(pa.chunked_array([texts], pa.string()))
             texts = [text_of(value) for value in numbers.spelled_numbers(trimmed, mark)[0].tolist()]
         return [None if text is None else whole_number(self.cleaned(text)) for text in texts]
@@ -74,17 +83,20 @@ class Cells:
             return self._booleans(wanted)
         if wanted.kind == "category":
             return self._categories(wanted)
-        values, unreadable = self.measure(wanted)
+        can_have_unit = wanted.kind == "number" and arrays.holds_text(self.array)
+        unit = self.spellings.unit(self.at, self.array, wanted) if can_have_unit else ""
+        values, unreadable = self.measure(wanted, unit)
         if unreadable is not None:
-            raise self.refusal(int(unreadable.argmax()), wanted)
+            raise self.refusal(int(unreadable.argmax()), wanted, unit)
         return Column(wanted, values)
 
-    def measure(self, wanted: Input) -> tuple[Floats, Mask | None]:
-        """Numbers or days, and the cells that are neither those nor missing, if there are any."""
-        cells, is_date = arrays.decoded(self.array), wanted.kind == "date"
+    def measure(self, wanted: Input, unit: str = "") -> tuple[Floats, Mask | None]:
+        """Numbers in this unit, or days; and the cells that are neither those nor missing, if there are any."""
+        cells, is_date = self.compact, wanted.kind == "date"
         unreadable = None
         if arrays.is_text(cells.type):
-            values, unreadable = self._from_text(cells, wanted)
+            words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
+            values, unreadable = self._dates(cells, words) if is_date else self._numbers(cells, words, unit)
         elif arrays.is_date(cells.type) == is_date:
             values = dates.native_days(cells) if is_date else arrays.floats(cells)
         else:
@@ -95,41 +107,46 @@ class Cells:
             marked = [marker for marker in wanted.markers if not isinstance(marker, str)]
             marked = [to_days(marker) if isinstance(marker, datetime.date) else marker for marker in marked]
             values = np.where(np.isin(values, np.array(marked, float)), np.nan, values)
-        return values, unreadable if unreadable is not None and unreadable.any() else None
+        rows = slice(None) if cells is self.array else self.codes.astype(np.intp)
+        return values[rows], unreadable[rows] if unreadable is not None and unreadable.any() else None
 
-    def refusal(self, row: int, wanted: Input, otherwise: str = "") -> RulegenError:
+    def refusal(self, row: int, wanted: Input, unit: str = "", otherwise: str = "") -> RulegenError:
         cell = self.array[row].as_py()
-        message = f"{shown(cell)} in column `{self.name}` is not {_EXPECTED.get(wanted.kind, 'true or false')}"
-        text = str(cell).strip()
+        text, expected = str(cell).strip(), _EXPECTED.get(wanted.kind, "true or false")
         marker = shlex.quote(text) if len(text) < 40 and text.isprintable() else "VALUE"
-        help = f"correct the cell, or pass `--missing {marker}` if it means missing{otherwise}"
+        help = f"correct the cell, or pass `--missing {marker}` if it means missing"
+        own_unit, due_unit = units.unit_of(text), unit or units.stated(wanted)
         if wanted.kind == "date" and numbers.PLAIN.fullmatch(text):
             help = "if this is a spreadsheet's number for a day, format the column as dates and save it again"
-        return self.reader.error(message, help, int(self.lines[row]))
+        elif wanted.kind == "number" and due_unit and own_unit != due_unit and (own_unit or unit):
+            expected = f"a number with the unit {shown(due_unit)}"
+            help = "write the whole column in that unit, since units are not converted"
+        message = f"{shown(cell)} in column `{self.name}` is not {expected}"
+        return self.reader.error(message, help + otherwise, int(self.lines[row]))
 
-    def _from_text(self, texts: pa.ChunkedArray, wanted: Input) -> tuple[Floats, Mask | None]:
-        words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
+    def _dates(self, texts: pa.ChunkedArray, markers: list[str]) -> tuple[Floats, Mask | None]:
+        if not markers and (days := dates.iso_dates(texts)) is not None:
+            return days, None
+        texts = _without_gaps(texts, markers)
+        days, valid = dates.spelled_dates(texts, self.spellings.date_order(self.at, texts, self.line_of))
+        return days, arrays.mask(texts.is_valid()) & ~valid
+
+    def _numbers(self, texts: pa.ChunkedArray, markers: list[str], unit: str) -> tuple[Floats, Mask | None]:
         # Letters and spaces hint at words such as NA, on which the quick way would fail late.
-        if wanted.kind == "number" and not words and not arrays.has_bytes(texts[:_GLANCE], b"Nn? "):
-            mark = self.spellings.decimal(self.at, texts, self.lines)
+        if not markers and not unit and not arrays.has_bytes(texts.slice(0, _GLANCE), b"Nn? "):
+            mark = self.spellings.decimal(self.at, texts, self.line_of)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
-        if wanted.kind == "date" and not words and (values := dates.iso_dates(texts)) is not None:
-            return values, None
-        texts = numbers.with_ascii_digits(pc.utf8_trim_whitespace(texts))
-        gaps = pc.is_in(pc.utf8_lower(texts), pa.array(["", *MISSING_WORDS, *words], texts.type))
-        texts = pc.if_else(gaps, None, texts)
-        if wanted.kind == "date":
-            values, valid = dates.spelled_dates(texts, self.spellings.date_order(self.at, texts, self.lines))
-        else:
-            mark = self.spellings.decimal(self.at, texts, self.lines)
-            if (values := numbers.plain_numbers(texts, mark)) is not None:
-                return values, None
-            values, valid = numbers.spelled_numbers(texts, mark)
-            is_all_numbers = np.count_nonzero(valid) + texts.null_count == len(texts)  # or it may be taken as text
-            if is_all_numbers and arrays.has_bytes(texts, b"%"):
-                self.spellings.has_percentages = True
-        return values, arrays.mask(texts.is_valid()) & ~valid
+        texts = _without_gaps(texts, markers)
+        amounts = units.without(texts, unit) if unit else texts
+        mark = self.spellings.decimal(self.at, amounts, self.line_of)
+        if (values := numbers.plain_numbers(amounts, mark)) is not None:
+            return values, arrays.mask(texts.is_valid()) & arrays.mask(amounts.is_null())
+        values, valid = numbers.spelled_numbers(amounts, mark)
+        unreadable = arrays.mask(texts.is_valid()) & ~valid
+        if not unreadable.any():  # or else the column may yet be taken as text
+            self.spellings.check_signs(self.at, amounts, self.line_of)
+        return values, unreadable
 
     def _booleans(self, wanted: Input) -> Column:
         texts, codes = self.distinct(), self.codes
@@ -194,6 +211,13 @@ class Cells:
             )
 
         return is_missing
+
+
+def _without_gaps(texts: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
+    """The texts, trimmed, with null for each that means a missing number or date."""
+    texts = numbers.with_ascii_digits(pc.utf8_trim_whitespace(texts))
+    gaps = pc.is_in(pc.utf8_lower(texts), pa.array(["", *MISSING_WORDS, *markers], texts.type))
+    return pc.if_else(gaps, None, texts)
 
 
 def whole_number(text: str) -> int | None:

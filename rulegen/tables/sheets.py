@@ -68,6 +68,7 @@ class Reader(ABC):
     is_typed = True  # whether the source tells the text "1" from the number 1
     needs_tidying = False  # whether its text has been through editors and spreadsheets
     has_lines = False  # whether rows are located by their line in a file
+    marks_categories = True  # whether a column that comes as a dictionary is meant as a category
     separator = ""
     choices: Sequence[str] = ()  # how the table was found in its file
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.errors import RulegenError
 from rulegen.language.contract import LARGEST_WHOLE, MISSING_WORDS, fold
 from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Input, Kind
@@ -17,7 +19,7 @@ from rulegen.tables.arrays import Floats, Mask
 from rulegen.tables.cells import Cells
 from rulegen.tables.columns import Column
 from rulegen.tables.guessing import folding, identifiers
-from rulegen.tables.notation import dates, numbers
+from rulegen.tables.notation import dates, numbers, units
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import type_option
 from rulegen.tables.sheets import shown
@@ -37,54 +39,98 @@ class Guesser:
     opened: Opened
     cells: Cells
     doubt: str = ""  # why a column that is largely numbers or dates was taken as text
+    unit: str = ""  # that was found beside each number
 
     def input(self, kind: Kind, values: tuple[Value, ...] = (), exact: bool = False) -> Input:
         return self.opened.marked(Input(self.cells.name, kind, values, exact), self.cells.at)
 
     def measured(self, strict: bool = True) -> Column | None:
         """The column as numbers or dates, if it is those. With `strict`, a few stray cells among them are an error."""
-        kind = self.cells.array.type
+        array, kind = self.cells.array, self.cells.array.type
         if arrays.is_number(kind) or arrays.is_date(kind):
             return self.cells.read(self.input("number" if arrays.is_number(kind) else "date"))
-        if not arrays.is_text(kind):
+        if not arrays.holds_text(array) or (pa.types.is_dictionary(kind) and self.opened.reader.marks_categories):
             return None
         for wanted in map(self.input, self._likely_kinds()):
             values, strays = self.cells.measure(wanted)
             if wanted.kind == "number" and (code := self._code_among(values)):
-                self.doubt = (
-                    f"{shown(code)} looks like a code; {type_option(self.cells.name, 'number')} reads it as a number"
-                )
+                self.doubt = f"{shown(code)} looks like a code; {self._number_option} reads it as a number"
                 return None
             if strays is None:
                 return Column(wanted, values)
             if strict and self._are_mistakes(values, strays):
-                otherwise = f", or {type_option(self.cells.name, 'category')} to take the column as text"
-                raise self.cells.refusal(int(strays.argmax()), wanted, otherwise)
+                raise self._refusal(strays, wanted)
             if 2 * np.count_nonzero(strays) < np.count_nonzero(~np.isnan(values)):
-                self.doubt = f"{shown(self.cells.array[int(strays.argmax())].as_py())} is not a {wanted.kind}"
+                self.doubt = f"{shown(array[int(strays.argmax())].as_py())} is not a {wanted.kind}"
+        return self._quantities(strict)
+
+    def as_numbers(self) -> Column:
+        """For a column that the user says is numbers."""
+        unit = self._usual_unit()[0] if arrays.holds_text(self.cells.array) else ""
+        return self.cells.read(units.stating(self.input("number"), unit))
+
+    def _quantities(self, strict: bool) -> Column | None:
+        """Numbers with one unit throughout, as against labels such as 4G, and mixtures such as 6 months and 1 year."""
+        unit, example = self._usual_unit()
+        if not unit:
+            return None
+        wanted = units.stating(self.input("number"), unit)
+        values, strays = self.cells.measure(wanted, unit)
+        has_fraction = arrays.has_fraction(values)
+        # The s in 20s, 30s and 1990s is no unit.
+        is_unit = has_fraction or len(example.split()) > 1 or (units.is_common(unit) and unit != "s")
+        if strays is None:
+            # Two values lose nothing as a category, which emitted code can match as they are written.
+            if has_fraction or (is_unit and np.count_nonzero(~np.isnan(np.unique(values))) > 2):
+                self.unit = unit
+                return Column(wanted, values)
+            self.doubt = f"{shown(example)} may be a label; {self._number_option} reads it as a number"
+        elif is_unit:
+            is_measurement = units.is_common(unit) and len(self.cells.encoded[0]) > _FEW_VALUES
+            if strict and (is_measurement or self._are_mistakes(values, strays)):
+                raise self._refusal(strays, wanted, unit)
+            stray = self.cells.array[int(strays.argmax())].as_py()
+            self.doubt = f"{shown(example)} and {shown(stray)} are not in one unit"
         return None
 
+    def _usual_unit(self) -> tuple[str, str]:
+        """The commonest unit and a cell that has it, if most cells have a unit."""
+        sample = self._sample()
+        found = {text: unit for text in sample if (unit := units.unit_of(text))}
+        if not found or 2 * len(found) < len(sample):
+            return "", ""
+        unit = Counter(found.values()).most_common(1)[0][0]
+        return unit, next(text for text in found if found[text] == unit)
+
+    def _sample(self) -> list[str]:
+        """Some distinct cells that have a digit."""
+        return [text for text in self.cells.encoded[0][:_SAMPLE].to_pylist() if text and _HAS_DIGIT(text)]
+
     def _likely_kinds(self) -> list[Kind]:
-        texts = self.cells.array
-        if len(texts) and _HAS_DIGIT(texts[0].as_py() or "0"):  # spare a column of numbers the search for repeats
-            first = [text for text in texts[:_GLANCE].to_pylist() if text]
-            if first and all(map(numbers.marks_of, first)):
-                return ["number"]
-        sample = [text for text in self.cells.encoded[0][:_SAMPLE].to_pylist() if text and _HAS_DIGIT(text)]
-        if not sample:
-            return []
-        return [kind for kind, test in _TESTS.items() if 2 * sum(bool(test(text)) for text in sample) >= len(sample)]
+        first = [text for text in self.cells.array.slice(0, _GLANCE).to_pylist() if text]
+        if first and all(map(numbers.marks_of, first)):  # spare a column of numbers the search for distinct cells
+            return ["number"]
+        sample = self._sample()
+        return [kind for kind, test in _TESTS.items() if 2 * sum(map(bool, map(test, sample))) >= max(len(sample), 1)]
+
+    @property
+    def _number_option(self) -> str:
+        return type_option(self.cells.name, "number")
+
+    def _refusal(self, strays: Mask, wanted: Input, unit: str = "") -> RulegenError:
+        otherwise = f", or pass {type_option(self.cells.name, 'category')} to take the column as text"
+        return self.cells.refusal(int(strays.argmax()), wanted, unit, otherwise)
 
     def _code_among(self, values: Floats) -> str | None:
         """A cell that shows the column to be codes: by leading zeros, or by more digits than a double holds."""
-        texts = self.cells.array
-        if (values[:_GLANCE] % 1 > 0).any() or (arrays.has_bytes(texts, b".,eE") and (values % 1 > 0).any()):
+        if arrays.has_fraction(values[:_SAMPLE]):
             return None
-        texts = pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts
-        padded = np.concatenate([_starts_with_zero(chunk) for chunk in texts.chunks])
-        if not (suspect := padded | (values >= LARGEST_WHOLE)).any():
+        too_long = values >= LARGEST_WHOLE
+        if not (too_long.any() or _starts_with_zero(self.cells.compact).any()) or arrays.has_fraction(values):
             return None
-        suspect[suspect] = arrays.mask(pc.ascii_is_decimal(texts.filter(suspect)))
+        texts = pc.ascii_trim_whitespace(arrays.decoded(self.cells.array))
+        padded = _starts_with_zero(texts)
+        suspect = (padded | too_long) & arrays.mask(pc.ascii_is_decimal(texts))
         known = ~np.isnan(values)
         n_known, widths = int(known.sum()), pc.min_max(pc.binary_length(texts.filter(known))).as_py()
         if (_SLIPS * suspect.sum() <= n_known and widths["min"] != widths["max"]) or not suspect.any():
@@ -100,9 +146,9 @@ class Guesser:
         known = values[~np.isnan(values)]
         n_values, n_strays = len(np.unique(known)), int(strays.sum())
         if n_values > _FEW_VALUES:
-            return 10 * len(self.cells.array.filter(strays).unique()) <= n_values or 10 * n_strays <= len(known)
+            return 10 * len(np.unique(self.cells.codes[strays])) <= n_values or 10 * n_strays <= len(known)
         is_rare = n_strays == 1 or _SLIPS * n_strays <= len(known)
-        return 4 * n_strays <= len(known) and (is_rare or bool((known % 1).any()))
+        return 4 * n_strays <= len(known) and (is_rare or arrays.has_fraction(known))
 
     def texts(self, exact: bool = False) -> list[str | None]:
         """The distinct cells, with None for those that are missing."""
@@ -147,14 +193,14 @@ class Guesser:
     @property
     def is_meant_as_text(self) -> bool:
         """Whether the source could have held numbers or booleans here, and does not."""
-        kind = self.cells.array.type
-        return self.opened.reader.is_typed and arrays.is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
+        return self.opened.reader.is_typed and arrays.holds_text(self.cells.array)
 
 
-def _starts_with_zero(texts: pa.Array) -> Mask:
-    """A bare 0 does not count."""
-    offsets = arrays.offsets(texts)
-    letters = np.frombuffer(arrays.content(texts) + b" ", np.uint8)
+def _starts_with_zero(texts: pa.ChunkedArray) -> Mask:
+    """A bare 0 does not count. This looks at the bytes, which is several times as quick as Arrow's test."""
+    cells = arrays.whole(pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts)
+    offsets = arrays.offsets(cells)
+    letters = np.frombuffer(arrays.content(cells) + b" ", np.uint8)
     return np.asarray((letters.take(offsets[:-1] - offsets[0]) == ord("0")) & (np.diff(offsets) > 1))
 
 

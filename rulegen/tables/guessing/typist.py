@@ -3,14 +3,13 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.program import value_type
-from rulegen.language.ruleset import Input, Kind
+from rulegen.language.ruleset import Input
 from rulegen.tables import arrays
 from rulegen.tables.columns import Column
 from rulegen.tables.guessing import folding, identifiers
@@ -23,6 +22,7 @@ from rulegen.tables.targets import check_classes, known_target
 _MOST_NUMBERED_CLASSES = 20
 _MOST_LISTED = 200  # a longer list of values would bury the rules
 _SERIAL_DAYS = (20_000, 60_000)  # the years 1954 to 2064, as spreadsheets number their days
+_RECENT_SERIAL_DAYS = (36_500, 51_000)  # 2000 to 2039
 
 
 class Typist:
@@ -60,9 +60,11 @@ class Typist:
                 return f"it looks like a row number or an identifier; {type_option(name, 'number')} keeps it"
             if np.isnan(column.data[0]) and column.missing().all():
                 return "it has no values"
-            if column.kind == "number" and "date" in name.lower() and _are_serial_days(column.data):
+            if column.kind == "number" and _are_serial_days(name, column.data):
                 advice = "if they stand for days, format the column as dates and save it again"
                 self._notes[guesser.cells.at].append(f"`{name}` is taken as numbers; {advice}")
+            if guesser.unit:
+                self._note_unit(guesser)
             return column
         if guesser.is_code():
             return f"nearly every row has its own value, like an identifier; {type_option(name, 'category')} keeps it"
@@ -70,6 +72,10 @@ class Typist:
             return "it has no values"
         column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
         return column or self._text_category(guesser, texts, [labels])
+
+    def _note_unit(self, guesser: Guesser) -> None:
+        note = f"`{guesser.cells.name}` is read as numbers with the unit {shown(guesser.unit)}"
+        self._notes[guesser.cells.at].append(f"{note}; emitted Python and SQL take them without it")
 
     def _as_declared(self, column: Column) -> Column:
         """A list of values grows by those that the table brings."""
@@ -89,10 +95,12 @@ class Typist:
                 return guesser.category(guesser.texts(exact=True), exact=True)
             case "category":
                 return guesser.whole_category(guesser.texts()) or guesser.category(guesser.texts())
+            case "number":
+                return guesser.as_numbers()
             case "boolean":
                 return guesser.cells.read(with_gaps(guesser.input("boolean"), guesser.texts()))
-            case kind:
-                return guesser.cells.read(guesser.input(cast(Kind, kind)))
+            case _:
+                return guesser.cells.read(guesser.input("date"))
 
     def _text_category(self, guesser: Guesser, texts: list[str | None], others: Sequence[Column]) -> Column:
         """`others` are the columns that might tell two spellings apart."""
@@ -122,7 +130,7 @@ class Typist:
         if at in self.declared:
             return self._as_declared(known_target(self._opened, sheet, self.declared[at]))
         if task == "regression":
-            return guesser.cells.read(guesser.input("number"))
+            return guesser.as_numbers()
         labels = self._as_chosen(guesser) or self._guessed_target(guesser, task, sheet, features)
         if labels.kind == "date":
             raise self._opened.reader.error("a target cannot be a date", "predict a number of days, or classes")
@@ -132,6 +140,8 @@ class Typist:
     def _guessed_target(self, guesser: Guesser, task: str | None, sheet: Sheet, features: list[int]) -> Column:
         amounts = None if task else guesser.measured()
         if amounts and amounts.kind == "number" and _are_amounts(amounts.data):
+            if guesser.unit:
+                self._note_unit(guesser)
             return amounts
         texts = guesser.texts()
         # Where the source has types, the classes "1" and "True" are text on purpose, unless a gap made them so.
@@ -161,10 +171,11 @@ def _typing_slips(column: Column, written: list[str | None], tidied: list[str | 
 def _are_amounts(values: arrays.Floats) -> bool:
     for part in (values[:1000], values):
         distinct = np.unique(part[~np.isnan(part)])
-        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct % 1).any():
+        if len(distinct) > _MOST_NUMBERED_CLASSES or arrays.has_fraction(distinct):
             return True
     return False
 
 
-def _are_serial_days(values: arrays.Floats) -> bool:
-    return bool(_SERIAL_DAYS[0] < np.nanmin(values) and np.nanmax(values) < _SERIAL_DAYS[1])
+def _are_serial_days(name: str, values: arrays.Floats) -> bool:
+    low, high = _SERIAL_DAYS if "date" in name.lower() else _RECENT_SERIAL_DAYS
+    return not any(((part < low) | (part > high)).any() for part in (values[:1], values))

@@ -83,6 +83,11 @@ def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:
     return np.where(negative, -values, values), mask(valid)
 
 
+def currencies(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The currency sign in each text, or null."""
+    return pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{_CURRENCY})"), "sign")
+
+
 def evidence(texts: pa.ChunkedArray) -> tuple[dict[str, int], Mask]:
     """How many trimmed texts are numbers under only one of the marks, and which have a different value under each."""
     point, comma = (mask(pc.match_substring_regex(texts, pattern)) for pattern in PATTERNS.values())

@@ -1,4 +1,4 @@
-"""Settles, once for a whole source, what 1.234 and 01/02/2024 mean."""
+"""Settles, once for a whole source, what 1.234 and 01/02/2024 mean, and which unit or currency a column has."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +7,17 @@ from threading import RLock
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.tables.arrays import Mask, has_bytes, is_text
-from rulegen.tables.notation import dates, numbers
-from rulegen.tables.options import ReadOptions
-from rulegen.tables.sheets import Lines, Reader, shown
+from rulegen.language.contract import MISSING_WORDS, fold
+from rulegen.language.ruleset import Input
+from rulegen.tables.arrays import Mask, decoded, has_bytes, is_text
+from rulegen.tables.notation import dates, numbers, units
+from rulegen.tables.options import ReadOptions, type_option
+from rulegen.tables.sheets import Reader, shown
+
+LineOf = Callable[[int], int]  # from the position of a text to its line in the source
+
+_GLANCE = 32  # cells; most columns show their decimal mark at once
+_LONG_GLANCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Question:
         """The answer that these texts give; or else the first of them, if any, that needs one."""
         if not has_bytes(texts, self.signs):
             return None, None
-        for part in (texts[: _GLANCE**2], texts):
+        for part in (texts[:_LONG_GLANCE], texts):
             votes, doubtful = self.evidence(pc.utf8_trim_whitespace(part))
             if any(votes.values()):
                 return max(votes, key=votes.__getitem__), None
@@ -54,7 +61,6 @@ _NOTES = {
     "dmy": "dates have the day before the month",
     "mdy": "dates have the month before the day",
 }
-_GLANCE = 32  # cells; most columns show their decimal mark at once
 
 
 class Spellings:
@@ -65,27 +71,55 @@ class Spellings:
         self._options = options
         self._settled: dict[tuple[Question, int], str] = {}
         self._surveys: dict[tuple[Question, range], dict[int, str]] = {}
-        self.has_percentages = False
+        self._units: dict[int, str] = {}
+        self._currencies: dict[int, str] = {}
+        self._has_percentages = False
         self._lock = RLock()  # columns are converted on several threads
 
     @property
     def notes(self) -> list[str]:
-        found = {*self._settled.values(), "percent" * self.has_percentages}
-        return [note for answer, note in _NOTES.items() if answer in found]
+        found = {*self._settled.values(), "percent" * self._has_percentages}
+        with_units = [(self._reader.names[at], unit) for at, unit in sorted(self._units.items()) if unit]
+        return [
+            *(note for answer, note in _NOTES.items() if answer in found),
+            *(f"`{name}` is read as numbers with the unit {shown(unit)}" for name, unit in with_units),
+        ]
 
-    def decimal(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
+    def decimal(self, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
         if known := self._options.decimal or self._settled.get((_DECIMAL, at)):
             return known
-        for text in texts[:_GLANCE].to_pylist():
-            if text and "." in text and numbers.marks_of(text) == ["point"]:
+        for cell in texts.slice(0, _GLANCE):
+            if "." in (text := cell.as_py() or "") and numbers.marks_of(text) == ["point"]:
                 return self._settled.setdefault((_DECIMAL, at), "point")
-        return self._settle(_DECIMAL, at, texts, lines)
+        return self._settle(_DECIMAL, at, texts, line_of)
 
-    def date_order(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
+    def date_order(self, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
         known = self._options.date_order or self._settled.get((_DATE_ORDER, at))
-        return known or self._settle(_DATE_ORDER, at, texts, lines)
+        return known or self._settle(_DATE_ORDER, at, texts, line_of)
 
-    def _settle(self, question: Question, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
+    def unit(self, at: int, texts: pa.ChunkedArray, wanted: Input) -> str:
+        """The unit that all of a column's numbers must have: that of the first, if it suits the input."""
+        if at not in self._units:
+            gaps = {"", *MISSING_WORDS, *(fold(str(marker)) for marker in wanted.markers)}
+            cells = (cell.as_py() or "" for cell in texts.slice(0, _LONG_GLANCE))
+            if (first := next((text for text in cells if fold(text) not in gaps), None)) is None:
+                return units.stated(wanted)
+            self._units[at] = units.unit_of(first)
+        unit, stated = self._units[at], units.stated(wanted)
+        return unit if unit == stated or (not stated and units.is_common(unit)) else ""
+
+    def check_signs(self, at: int, amounts: pa.ChunkedArray, line_of: LineOf) -> None:
+        """Takes note of percent signs, and refuses a second currency."""
+        self._has_percentages |= has_bytes(amounts, b"%")
+        signs = numbers.currencies(amounts)
+        for sign in signs.unique().drop_null().to_pylist():
+            if (first := self._currencies.setdefault(at, sign)) != sign:
+                name, row = self._reader.names[at], pc.index(signs, sign).as_py()
+                message = f"{shown(amounts[row].as_py())} in column `{name}` is not in {first}, as earlier cells are"
+                help = f"convert the column to one currency, or learn with {type_option(name, 'category')}"
+                raise self._reader.error(message, help, line_of(row))
+
+    def _settle(self, question: Question, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
         answer, row = question.ask(texts)
         if answer:
             return self._settled.setdefault((question, at), answer)
@@ -95,12 +129,12 @@ class Spellings:
         answer = self._from_elsewhere(question, at) or (self._by_custom(text) if question is _DECIMAL else None)
         if answer is None:
             message = f"{shown(text)} in column `{self._reader.names[at]}` {question.doubt}"
-            raise self._reader.error(message, question.help, int(lines[row]))
+            raise self._reader.error(message, question.help, line_of(row))
         return self._settled.setdefault((question, at), answer)
 
     def _from_elsewhere(self, question: Question, at: int) -> str | None:
-        # Only in delimited text were all the numbers written out by one program, under one convention.
-        is_alone = question is _DECIMAL and not self._reader.separator
+        # In a source with types, the columns of text may each have come from somewhere else.
+        is_alone = question is _DECIMAL and self._reader.is_typed
         columns = range(at, at + 1) if is_alone else range(len(self._reader.names))
         with self._lock:
             if (question, columns) not in self._surveys:
@@ -113,10 +147,9 @@ class Spellings:
         """Reads the whole source for each column's first evidence."""
         survey: dict[int, str] = {}
         for sheet in self._reader.batches(columns):
-            for at in columns:
-                texts = sheet.columns[at]
-                is_witness = at not in survey and is_text(texts.type) and _mostly_figures(texts)
-                if is_witness and (answer := question.ask(texts)[0]):
+            for at in set(columns).difference(survey):
+                texts = decoded(sheet.columns[at])
+                if is_text(texts.type) and _mostly_figures(texts) and (answer := question.ask(texts)[0]):
                     survey[at] = answer
         return survey
 

@@ -1,0 +1,94 @@
+"""Numbers with a unit or a currency in each cell, and labels that only look like them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from rulegen.language.ruleset import Comment, Input
+from tests.tables.helpers import bound, cells, column_of, csv_of, noted, refusal, typed
+
+BARE = Input("x", "number")
+IN_KG = Input("x", "number", comments=(Comment(" unit: kg", beside=True),))
+
+
+@pytest.mark.parametrize(
+    ("values", "amounts", "unit"),
+    [
+        (["39.1 mm", "NA", "40\u00a0mm", ""], [39.1, None, 40, None], "mm"),
+        (["3750g", "3800g", "4100 g"], [3750, 3800, 4100], "g"),
+        (["-3,5 °C", "12 °C"], [-3.5, 12], "°C"),
+        (["1 year", "2 years", "10 years"], [1, 2, 10], "year"),
+        (["4 Stück", "5 Stück", "12 Stück"], [4, 5, 12], "Stück"),
+        (["80 km/h", "50 km/h", "30 km/h"], [80, 50, 30], "km/h"),
+        (["25岁", "31岁", "47岁"], [25, 31, 47], "岁"),
+    ],
+)
+def test_one_unit_throughout_is_read_as_numbers(values, amounts, unit):
+    for source in (csv_of(values), pd.DataFrame({"x": values, "y": "a"})):
+        dataset = typed(source)
+        assert cells(dataset.features[0]) == bound(source, dataset.features[0].input) == amounts
+        assert noted(dataset, f'with the unit "{unit}"')
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["1st", "2nd", "3rd", "4th", "5th"],
+        ["3A", "4A", "5A"],
+        ["3G", "4G", "5G"],
+        ["20s", "30s", "40s"],
+        ["36 months", "60 months"],
+        ["6 months", "1 year", "2 years", "18 months"],
+        ["3 kg", "500 g"],
+        [f"{row}{seat}" for row in range(1, 30) for seat in "ABC"],
+    ],
+)
+def test_labels_and_a_few_mixed_amounts_are_categories(values):
+    assert cells(column_of(values * 3)) == values * 3
+
+
+def test_what_was_not_read_as_numbers_is_pointed_out():
+    assert noted(typed(csv_of(["3 kg", "500 g"])), '"3 kg" and "500 g" are not in one unit')
+    assert noted(typed(csv_of(["4G", "5G"])), "`--types x=number`")
+    assert cells(column_of(["4G", "5G"], types="x=number")) == [4, 5]
+
+
+@pytest.mark.parametrize("other", ["500 g", "500", "about 5 kg"])
+@pytest.mark.parametrize("position", [0, 30])
+def test_measurements_in_mixed_units_are_refused(other, position):
+    values = [f"{n} kg" for n in range(30)]
+    values.insert(position, other)
+    message = refusal(column_of, values)
+    assert f'"{other}"' in message and f":{position + 2}" in message and "x=category" in message
+
+
+def test_mixed_currencies_are_refused(small_blocks):
+    assert '"€7" in column `x` is not in $' in refusal(column_of, ["$5", "6", "€7"])
+
+
+def test_a_target_with_units_is_classes_unless_it_has_many_values():
+    assert typed({"y": ["12 months", "24 months", "6 months"]}).target.levels == ("6 months", "12 months", "24 months")
+    assert cells(typed({"y": [f"{n} g" for n in range(30)]}).target) == list(range(30))
+    assert cells(typed({"y": ["12 months", "24 months"]}, task="regression").target) == [12, 24]
+
+
+def test_scoring_takes_bare_numbers_or_the_unit_of_the_rules():
+    assert bound("x\n3\n", IN_KG) == bound("x\n3 kg\n", IN_KG) == bound("x\n3kg\n", BARE) == [3]
+    assert 'unit "kg"' in refusal(bound, "x\n3000 g\n", IN_KG)
+    assert 'unit "g"' in refusal(bound, "mass_g\n3 kg\n", Input("mass_g", "number"))
+    assert "not a number" in refusal(bound, "x\n12abc\n", BARE)
+
+
+@pytest.mark.parametrize(("early", "late"), [("3 kg", "500 g"), ("3 kg", "500"), ("3", "5 kg"), ("$3", "£3")])
+def test_a_stream_cannot_change_its_unit(early, late, cli, small_blocks):
+    Path("m.rules").write_text('format 1 input x: number target y: category rule r: if x > 1 then "a" default "b"')
+    assert ":302" in cli("predict", "m.rules", "-", stdin=csv_of([early] * 300 + [late])).err
+
+
+def test_the_rule_file_keeps_the_unit(cli):
+    Path("t.csv").write_text("x,y\n" + "".join(f"{n / 2} kg,{'ab'[n > 20]}\n" for n in range(40)))
+    cli("learn", "t.csv", "--target", "y", "-o", "m.rules")
+    assert "input x: number  # unit: kg" in Path("m.rules").read_text()
+    assert cli("predict", "m.rules", "-", stdin="x\n19 kg\n").out.splitlines()[1].startswith("b")
+    assert 'unit "kg"' in cli("predict", "m.rules", "-", stdin="x\n19 lb\n").err
