@@ -1,5 +1,6 @@
 """The `rulegen` program: finds the command, runs it, and turns failures into messages and exit statuses."""
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -29,6 +30,7 @@ _CLOSED_PIPE = 141  # as if by SIGPIPE
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # nor is a last collection on the way out of any use
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

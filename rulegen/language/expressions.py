@@ -159,7 +159,8 @@ def conjuncts(expr: Expr) -> tuple[Expr, ...]:
 
 def distinct_tests(exprs: Iterable[Expr]) -> Iterable[Expr]:
     """The conjuncts of all the expressions. A long list repeats a few of them many times, and each comes once."""
-    return dict.fromkeys(test for expr in exprs for test in conjuncts(expr))
+    by_identity = {id(test): test for expr in exprs for test in conjuncts(expr)}  # which spares most of the hashing
+    return dict.fromkeys(by_identity.values())
 
 
 def all_of(parts: Iterable[Expr]) -> Expr:

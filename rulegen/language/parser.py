@@ -1,8 +1,10 @@
 """Reads the text of a rule file into a checked RuleSet."""
 
+import contextlib
 import functools
 import os
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedToken
@@ -53,9 +55,19 @@ def parse(text: str, file: str = "<rules>") -> RuleSet:
 
 @functools.cache
 def _lark() -> Lark:
-    grammar = resources.files("rulegen.grammar").joinpath("rules.lark").read_text(encoding="utf-8")
-    # The basic lexer is what makes keywords reserved everywhere.
-    return Lark(grammar, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=Builder())
+    folder = Path(str(resources.files("rulegen.grammar")))
+    # Building the tables is a tenth of a short command. Lark pickles them, so they stay out of the shared /tmp.
+    tables = folder / "__pycache__" / "rules.lark.tables"
+    with contextlib.suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
+    return Lark(
+        (folder / "rules.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer="basic",  # which is what makes keywords reserved everywhere
+        keep_all_tokens=True,
+        transformer=Builder(),
+        cache=str(tables),
+    )
 
 
 def _read(text: str) -> tuple[tuple[Written, ...], list[Remark]]:

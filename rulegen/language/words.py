@@ -13,6 +13,7 @@ KEYWORDS = (
     *("number", "date", "boolean", "category", "exact", "missing", "and", "or", "not", "in", "is", "true", "false"),
 )
 _KEYWORD = re.compile("|".join(KEYWORDS), re.IGNORECASE)
+_quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Mistake(Exception):
@@ -35,10 +36,9 @@ def constant_text(value: Constant) -> str:
         return "true" if value else "false"
     if isinstance(value, str):
         # Invisible letters are escaped, so that a file means what it shows.
-        quoted = json.dumps(value, ensure_ascii=False)
-        return (
-            quoted if quoted.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
-        )
+        if (quoted := _quote(value)).isprintable():
+            return quoted
+        return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
     if isinstance(value, datetime.date):
         return value.isoformat()
     return repr(plain_number(float(value)))
