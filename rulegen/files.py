@@ -1,5 +1,6 @@
 """Turning bytes into text, and writing files so that a failure leaves the old one whole."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -32,6 +33,20 @@ def read_text(path: FilePath, limit: int) -> str:
         raise RulegenError("the file is not UTF-8 text", place, "save it with the encoding UTF-8") from None
 
 
+def check_writable(path: FilePath) -> None:
+    """Tells before any long work that its result could not be saved. A write-protected file is never replaced."""
+    given, folder = Path(path), Path(os.path.realpath(path)).parent
+    if given.is_dir():
+        cause = errno.EISDIR
+    elif not folder.is_dir():
+        cause = errno.ENOENT
+    elif not os.access(given if given.exists() else folder, os.W_OK):
+        cause = errno.EACCES
+    else:
+        return
+    raise file_error("write", path, OSError(cause, os.strerror(cause)))
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""
@@ -40,7 +55,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        final = Path(path).resolve()  # write through a link, not over it
+        check_writable(path)
+        final = Path(os.path.realpath(path))  # write through a link, not over it
         draft = final.with_name(f".rulegen-{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as file:

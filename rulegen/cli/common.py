@@ -10,7 +10,7 @@ from typing import Annotated, Any, Protocol
 import typer
 
 from rulegen.errors import RulegenError
-from rulegen.files import write_text
+from rulegen.files import check_writable, write_text
 
 RulesFile = Annotated[Path, typer.Argument(metavar="FILE.rules", help="The rule file.", show_default=False)]
 _DATA = typer.Argument(
@@ -73,8 +73,11 @@ def protect(output: Path | None, *inputs: Path | str | None) -> None:
 
 
 def protect_inputs(output: Path | None, *inputs: Path | str | None) -> None:
-    """Refuses to write a result over a file that it is made from."""
+    """Refuses to write a result over a file that it is made from, or where it cannot be written."""
+    if output is None:
+        return
+    check_writable(output)
     for given in inputs:
         path = "/dev/stdin" if given == "-" else re.sub(r"^(sqlite|duckdb):///", "", str(given or ""))
-        if output and path and output.is_file() and os.path.isfile(path) and output.samefile(path):  # noqa: PTH113 (never raises)
+        if output.is_file() and os.path.isfile(path) and output.samefile(path):  # noqa: PTH113 (never raises)
             raise RulegenError(f"the output would overwrite its input {output}", help="give -o another file name")
