@@ -1,6 +1,5 @@
 """How every numba kernel is compiled: cached on disk, outside the interpreter lock, and without fastmath."""
 
-import functools
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -30,21 +29,24 @@ def step(function: F) -> F:
 
 
 class OnCompile(event.Listener):  # type: ignore[misc]
-    """Does something, once, when one of our kernels turns out not to be in the cache."""
+    """Acts once, when one of our kernels turns out not to be in the cache. The action hears if there is a cache."""
 
-    def __init__(self, action: Callable[[], object]) -> None:
-        self._action = functools.cache(action)
+    def __init__(self, action: Callable[[bool], object]) -> None:
+        self._action, self._done = action, False
 
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("rulegen."):
-            self._action()
+        dispatcher = started.data["dispatcher"]
+        if not self._done and dispatcher.py_func.__module__.startswith("rulegen."):
+            self._done = True
+            self._action(dispatcher.stats.cache_path is not None)
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-def _explain_the_wait() -> None:
-    logging.getLogger("rulegen").warning("compiling the learner for this machine; later runs start at once")
+def _explain_the_wait(has_cache: bool) -> None:
+    outlook = "later runs start at once" if has_cache else "set NUMBA_CACHE_DIR to a writable folder to do so only once"
+    logging.getLogger("rulegen").warning("compiling the learner for this machine; %s", outlook)
 
 
 event.register(COMPILE_EVENT, OnCompile(_explain_the_wait))

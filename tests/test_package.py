@@ -18,7 +18,14 @@ def run(*arguments, **options):
     return subprocess.run([sys.executable, *map(str, arguments)], **options)
 
 
-def test_a_built_wheel_learns_predicts_and_emits_with_two_first_runs_at_once(tmp_path, penguins):
+def block_caches(site):
+    """Root ignores permissions, but nobody can make a folder where a file stands."""
+    for module in list(site.rglob("__init__.py")):
+        shutil.rmtree(module.with_name("__pycache__"), ignore_errors=True)
+        module.with_name("__pycache__").touch()
+
+
+def test_a_read_only_wheel_learns_predicts_and_emits_with_two_first_runs_at_once(tmp_path, penguins):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("rulegen", "grammar", "templates"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -27,7 +34,8 @@ def test_a_built_wheel_learns_predicts_and_emits_with_two_first_runs_at_once(tmp
     assert run("-m", "pip", "install", "-q", "--no-deps", "--target", site, source).returncode == 0
     wanted = {path.relative_to(ROOT) for path in (ROOT / "rulegen").rglob("*.py")}
     assert wanted <= {path.relative_to(site) for path in site.rglob("*.py")}
-    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    block_caches(site)
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path)}}
     assert str(site) in run("-c", "import rulegen.grammar as g; print(g.__file__)", **outside).stdout
 
     learn = [sys.executable, "-m", "rulegen", "learn", penguins, "--target", "species", "-o"]
@@ -38,6 +46,20 @@ def test_a_built_wheel_learns_predicts_and_emits_with_two_first_runs_at_once(tmp
     assert run("-m", "rulegen", "predict", "a", penguins, **outside).stdout.count("\n") == 345
     assert "CASE" in run("-m", "rulegen", "emit", "a", "--to", "sqlite", **outside).stdout
     assert "<html" in run("-m", "rulegen", "report", "a", penguins, **outside).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs XDG_CACHE_HOME")
+def test_a_kernel_runs_and_says_what_to_do_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "__pycache__").touch()
+    (script := tmp_path / "script.py").write_text(
+        "from rulegen.compiled import kernel\n"
+        "def twice(x): return 2 * x\n"
+        "twice.__module__ = 'rulegen.example'\n"
+        "print(kernel(twice)(21))\n"
+    )
+    done = run(script, env=os.environ | {"XDG_CACHE_HOME": str(script), "NUMBA_CACHE_DIR": ""})
+    assert done.stdout == "42\n"
+    assert "set NUMBA_CACHE_DIR" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -76,6 +98,13 @@ def test_a_failed_write_is_an_error_and_leaves_the_old_file(tmp_path):
     )
     assert (done.returncode, done.stderr) == (2, f"error: cannot write {output}: file too large\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(("output", "cause"), [("absent/a.rules", "no such file"), (".", "is a directory")])
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path, penguins, output, cause):
+    done = run("-m", "rulegen", "learn", penguins, "-o", output, cwd=tmp_path)
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"error: cannot write {output}: {cause}")
 
 
 def test_an_interrupt_leaves_the_old_file(tmp_path):

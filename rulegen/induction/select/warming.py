@@ -22,8 +22,8 @@ from rulegen.threads import thread_count
 def search_compiled_meanwhile() -> Iterator[None]:
     helpers: list[subprocess.Popen[bytes]] = []
 
-    def start() -> None:
-        if thread_count() > 1 and sys.executable and not hasattr(sys, "frozen"):
+    def start(has_cache: bool) -> None:
+        if has_cache and thread_count() > 1 and sys.executable and not hasattr(sys, "frozen"):
             environment, quiet = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, subprocess.DEVNULL
             command = [sys.executable, "-P", "-m", __name__]
             with contextlib.suppress(OSError):
