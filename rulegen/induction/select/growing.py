@@ -13,7 +13,9 @@ from rulegen.trees.grower.layout import GAIN, Nodes, Settings
 
 MOST_BAGGED = 12_000  # rows that one tree sees
 _BAG = 0.7  # of the rows
-_COLUMN_SHARE = 0.25
+_COLUMN_SHARE = 0.25  # that a split may choose from
+# Amounts, and very many classes, leave few rows for each outcome, which a split on a useless column would scatter.
+_MANY_CLASSES, _WIDER_SHARE = 30, 0.5
 _FEWEST_COLUMNS = 3
 _PROMISING = 4  # leaves' worth of rows
 
@@ -36,9 +38,10 @@ class Grower:
     def on_a_bag(self, number: int) -> tuple[Nodes, Ints]:
         """One of many unlike trees, and the rows that it did not see."""
         n_columns, n_rows = self.encoding.codes.shape
-        draws = np.random.default_rng([self.seed, number]).random(size=(int(n_rows),))
+        draws = np.random.default_rng([self.seed, number]).random(n_rows)
         seen = draws <= max(draws.min(), min(_BAG, MOST_BAGGED / n_rows))
-        share = max(_COLUMN_SHARE if self.goal.n_classes else 0.5, _FEWEST_COLUMNS / n_columns)
+        share = _COLUMN_SHARE if 0 < self.goal.n_classes <= _MANY_CLASSES else _WIDER_SHARE
+        share = max(share, _FEWEST_COLUMNS / n_columns)
         return self._grow(seen.nonzero()[0], share, number), (~seen).nonzero()[0]
 
     def on_rows(self, rows: Ints, number: int) -> Nodes:
