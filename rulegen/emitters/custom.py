@@ -20,6 +20,7 @@ from rulegen.language import contract
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.printer import expr_text
+from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input, Rule
 from rulegen.layout import one_line
@@ -61,9 +62,10 @@ class _Context:
 
     def build(self) -> dict[str, Any]:
         program, rules = self.program, self.rules
+        shares = probabilities(rules) if self.options.has_probabilities(rules) else []
         *listed, default = (
             {"name": d.name, "outcome": d.outcome, "comments": comments(d), "probabilities": own}
-            for d, own in itertools.zip_longest(rules.deciders, self.options.shares(rules))
+            for d, own in itertools.zip_longest(rules.deciders, shares)
         )
         numbers = [let for let in rules.lets if let.name in program.used and program.kind(let.value) == "number"]
         return {

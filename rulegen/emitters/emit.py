@@ -1,6 +1,5 @@
 """Chooses the emitter for a target."""
 
-from rulegen.emitters.custom import custom_text
 from rulegen.emitters.options import TARGETS, EmitOptions, target_named
 from rulegen.emitters.python.writer import python_text
 from rulegen.emitters.sql.writer import sql_text
@@ -13,6 +12,8 @@ from rulegen.sql.dialects import DIALECTS
 def emit(program: Program, to: str | None, options: EmitOptions, template: FilePath | None = None) -> str:
     target = None if to is None else target_named(to)
     if template is not None:
+        from rulegen.emitters.custom import custom_text  # Jinja's sandbox would slow every start
+
         return custom_text(program, template, target, options)
     if target is None:
         raise RulegenError("name a target with `--to`, or give `--template`", help=f"choose from {', '.join(TARGETS)}")

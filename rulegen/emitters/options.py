@@ -6,7 +6,6 @@ from typing import Literal
 
 from rulegen.errors import RulegenError, did_you_mean
 from rulegen.language.fingerprints import counts_state
-from rulegen.language.probabilities import probabilities
 from rulegen.language.ruleset import Outcome, RuleSet
 from rulegen.language.words import constant_text
 from rulegen.options import Group, option
@@ -54,10 +53,9 @@ class EmitOptions(Group):
             found[name] = entry[len(name) + 1 :]
         return found
 
-    def shares(self, rules: RuleSet) -> list[list[float]]:
-        """Each decider's class probabilities. Unless they were asked for, there are none without current counts."""
-        is_counted = not rules.is_regression and counts_state(rules) == "current"
-        return probabilities(rules) if is_counted or self.probabilities else []
+    def has_probabilities(self, rules: RuleSet) -> bool:
+        """Whether the code is to hold probabilities: they were asked for, or the counts allow them."""
+        return self.probabilities or (not rules.is_regression and counts_state(rules) == "current")
 
     def outputs(self, rules: RuleSet) -> list[str]:
         """The names of the prediction, the rule and any probabilities. One that is taken gets an underscore."""

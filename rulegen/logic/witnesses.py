@@ -11,6 +11,7 @@ from rulegen.logic.space import Space
 
 # The share of the budget that one rule may use.
 RULE_SHARE = 0.05
+_STEPS_PER_INPUT = 2
 
 
 def witnesses(program: Program) -> list[Row | None]:
@@ -38,6 +39,7 @@ def witness(space: Space, regions: Iterable[Region]) -> Row | None:
     for region in regions:
         if (point := point_in(space, region)) is None:
             continue
+        space.grid.spend(_STEPS_PER_INPUT * len(space.columns))
         row = {name: space.nearest[at](space.grid.cells(point, at), None) for at, name in enumerate(space.columns)}
         if not space.terms:
             return row

@@ -15,7 +15,8 @@ _JOINED, _NOT, _TEST, _SUM, _PRODUCT, _FACTOR, _ATOM = range(7)
 
 _LONG_LIST = 5
 _LONG_CHAIN = 200  # SQLite nests each AND inside the next, and stops at a depth of 1,000
-# A guard names its operand twice, so nested guards could outgrow any memory.
+# A guard names its operand twice, so guards within guards could outgrow any memory, here or in the engine.
+_MOST_NESTED_DIVISORS = 4
 _LONGEST = 10_000_000
 
 
@@ -42,8 +43,7 @@ class Conditions:
     def text(self, expr: Expr, context: int) -> str:
         level, text = self._form(expr)
         if len(text) > _LONGEST:
-            place = self.program.rules.place(expr)
-            raise RulegenError("this is too long to write as SQL", place, "name its parts with `let`")
+            raise self._too_long(expr)
         return f"({text})" if level < context else text
 
     def _form(self, expr: Expr) -> tuple[int, str]:
@@ -59,10 +59,9 @@ class Conditions:
             case ex.Compare(left, relation, right):
                 return _TEST, f"{self._finite(left)} {relation.replace('!=', '<>')} {self._finite(right)}"
             case ex.Member(subject, values, negated):
-                is_exact = isinstance(subject, ex.Name) and getattr(
-                    self.program.inputs.get(subject.name), "exact", False
-                )
-                tested = self.dialect.exactly.format(self._finite(subject)) if is_exact else self._finite(subject)
+                tested = self._finite(subject)
+                if isinstance(subject, ex.Name) and (item := self.program.inputs.get(subject.name)) and item.exact:
+                    tested = self.dialect.exactly.format(tested)
                 return _TEST, membership(self.dialect, tested, list(map(self.dialect.literal, values)), negated)
             case ex.IsMissing(subject, negated):
                 return _TEST, f"{self._finite(subject)} IS {'NOT ' * negated}NULL"
@@ -79,6 +78,8 @@ class Conditions:
         level = _SUM if operator in "+-" else _PRODUCT
         first = self._double(left, level) if isinstance(right, ex.Literal) else self.text(left, level)
         if operator == "/" and not (isinstance(right, ex.Literal) and right.value):
+            if _nested_divisors(expr) > _MOST_NESTED_DIVISORS:
+                raise self._too_long(expr)
             # Only a division could turn an infinity back into a number.
             return level, f"{first} / NULLIF({self._finite(right)}, 0)"
         return level, f"{first} {operator} {self.text(right, level + 1)}"
@@ -96,6 +97,10 @@ class Conditions:
             return text
         return f"CASE WHEN {self.dialect.is_finite.format(text)} THEN {text} END"
 
+    def _too_long(self, expr: Expr) -> RulegenError:
+        advice = "name its parts with `let`, and use a form other than `expression`"
+        return RulegenError("this is too long to write as SQL", self.program.rules.place(expr), advice)
+
 
 def membership(dialect: Dialect, operand: str, literals: Sequence[str], negated: bool = False) -> str:
     if len(literals) == 1:
@@ -109,6 +114,14 @@ def can_overflow(program: Program, expr: Expr) -> bool:
     if isinstance(expr, ex.Negate):
         return can_overflow(program, expr.operand)
     return isinstance(expr, ex.Arithmetic) and program.kind(expr.left) != "date"
+
+
+def _nested_divisors(expr: Expr) -> int:
+    """Such as 2 for `a / (b / c)`, and 1 for `a / b / c`."""
+    depths = list(map(_nested_divisors, ex.children(expr)))
+    if isinstance(expr, ex.Arithmetic) and expr.operator == "/" and not isinstance(expr.right, ex.Literal):
+        depths[1] += 1
+    return max(depths, default=0)
 
 
 def _parts(chain: ex.And | ex.Or) -> tuple[Expr, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import datetime
+import io
 import math
 import os
 import re
@@ -110,8 +110,11 @@ class SQLite(Database):
             self.connection.commit()
 
     def _insert(self, cursor: Any, table: str, rows: pa.Table) -> None:
-        cells = ([str(c) if isinstance(c, datetime.date) else c for c in row] for row in _tuples(rows))
-        cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * rows.num_columns)})", cells)
+        import pyarrow as pa
+
+        as_stored = pa.schema(f.with_type(pa.string()) if pa.types.is_date(f.type) else f for f in rows.schema)
+        marks = ", ".join("?" * rows.num_columns)
+        cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", _tuples(rows.cast(as_stored)))
 
 
 class DuckDB(Database):
@@ -147,9 +150,12 @@ class Postgres(Database):
             yield cursor
 
     def _insert(self, cursor: Any, table: str, rows: pa.Table) -> None:
-        with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-            for row in _tuples(rows):
-                copy.write_row(row)
+        from pyarrow import csv
+
+        text = io.BytesIO()
+        csv.write_csv(rows, text, csv.WriteOptions(include_header=False))
+        with cursor.copy(f"COPY {table} FROM STDIN (FORMAT csv, ENCODING 'UTF8')") as copy:
+            copy.write(text.getvalue())
 
 
 class MySQL(Database):

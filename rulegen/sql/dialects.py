@@ -1,6 +1,7 @@
 """What each SQL engine does differently. In the patterns, `{0}` and `{1}` stand for operands."""
 
 import datetime
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,8 +60,11 @@ class Dialect:
     overflow_raises: bool = False
 
     # Statements
-    decision: str = "_decided.{0}"  # the name of the deciding rule, from the last step of a query
+    decision: str = "_decided.{0}"  # the deciding rule, from the last step of a query
+    element: str = ""  # item {1} of the list {0}, counting from 1; empty where a CASE is as quick
     defers: Literal["", "lowering", "reading"] = ""  # what is left to each test of an input that has few
+    most_columns: float = math.inf  # in one SELECT
+    most_steps: float = math.inf  # where each is a table in a join
     create_view: str = "CREATE OR REPLACE VIEW"
     shuffle: str  # sorts rows at random, from the seed {0}
 
@@ -127,6 +131,7 @@ SQLITE = Dialect(
     ),
     days="(julianday({0}) - julianday({1}))",
     decision="_decided.value",
+    most_columns=2000,
     create_view="CREATE VIEW",
     shuffle="(row_number() OVER () + {0}) * 2654435761 % 4294967296",  # Knuth's multiplicative hash
 )
@@ -154,6 +159,7 @@ DUCKDB = Dialect(
     unlowered="",
     long_list="[{0}]",  # a long list in parentheses would become a join
     decision="{0}",
+    element="[{0}][{1}]",
     defers="lowering",
     shuffle="hash(row_number() OVER () + {0} * 4294967296)",
 )
@@ -180,6 +186,7 @@ POSTGRES = Dialect(
     translate="translate({0}, {1}, {2})",
     overflow_raises=True,
     defers="reading",
+    most_columns=1664,
     shuffle="hashint8extended(row_number() OVER (), {0})",
 )
 
@@ -201,6 +208,7 @@ MYSQL = Dialect(
     exactly="CAST({0} AS BINARY)",
     days="datediff({0}, {1})",
     overflow_raises=True,
+    most_steps=60,
     shuffle="rand({0})",
 )
 

@@ -1,6 +1,5 @@
 """SQL that reads a column by the input contract, whatever type it is stored as. Missing becomes NULL."""
 
-import functools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +17,8 @@ _CATEGORY_TYPES = {str: "text", int: "whole", bool: "boolean"}
 _NO_WHOLE_NUMBER = 0.5  # stands for text in a category of whole numbers: present, and equal to none of them
 _MOST_NESTED = 8  # SQLite's parser has room for about 30 nested calls in all
 _WIDTH = 112
-_LAST_CAPITAL = 0x1E921
+# Capitals that are not what their small letter gives in upper or title case, such as the Kelvin sign.
+_IRREGULAR_CAPITALS = "\u0130\u03f4\u1e9e\u2126\u212a\u212b"
 
 
 def input_type(column: Input) -> str:
@@ -150,7 +150,7 @@ class _Reader:
         """Where the engine's lower() falls short, the capitals of the letters in `keys` are replaced first."""
         sql = self.sql
         letters = set("".join(keys).replace("ς", "ςσ"))  # Σ must not be lowered to a final ς
-        pairs = [pair for pair in _capitals(sql.unlowered) if pair[1] in letters]
+        pairs = [pair for pair in _capitals(letters) if sql.unlowered and re.match(sql.unlowered, pair[0])]
         if sql.translate and len(pairs) > _MOST_NESTED:
             capitals, smalls = (sql.literal("".join(side)) for side in zip(*pairs, strict=True))
             return f"lower({sql.translate.format(text, capitals, smalls)})"
@@ -175,9 +175,7 @@ def _case(branches: Sequence[Branch], otherwise: str = "") -> Lines:
     return ["CASE", *lines, *([f"  ELSE {otherwise}"] if otherwise else []), "END"]
 
 
-@functools.cache
-def _capitals(pattern: str) -> list[tuple[str, str]]:
-    """Each letter beyond ASCII that matches `pattern` and that folding changes, and what it becomes."""
-    letters = "".join(map(chr, range(0x80, _LAST_CAPITAL + 1))) if pattern else ""
-    pairs = zip(letters, fold(letters), strict=True)
-    return [(letter, small) for letter, small in pairs if letter != small and re.match(pattern, letter)]
+def _capitals(letters: set[str]) -> list[tuple[str, str]]:
+    """Each letter that folding changes into one of these, and what it becomes."""
+    candidates = {*_IRREGULAR_CAPITALS, *map(str.upper, letters), *map(str.title, letters)}
+    return sorted((letter, fold(letter)) for letter in candidates if fold(letter) in letters and fold(letter) != letter)

@@ -149,7 +149,7 @@ def test_the_sql_reads_like_the_rule_file(to):
     assert "WHEN _vip\n" in sql
     assert "OR _lifetime_value >= 5000\n" in sql
     assert "AND (_monthly_charges > 69 OR _monthly_charges IS NULL)\n" in sql
-    assert "THEN 'r1'  -- predicts yes\n" in sql
+    assert ("THEN 2  -- r1 predicts yes\n" if to == "duckdb" else "THEN 'r1'  -- predicts yes\n") in sql
 
 
 @pytest.mark.parametrize(

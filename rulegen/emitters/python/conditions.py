@@ -1,5 +1,6 @@
 """Two-valued conditions as Python. A missing number is NaN there, and any other missing value is None."""
 
+import datetime
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import cast
@@ -86,6 +87,8 @@ class Conditions:
         return f"({text})" if level < context else text
 
     def _constant(self, value: Constant) -> Constant:
+        if isinstance(value, datetime.date):
+            self.calls.add("datetime")
         return plain_number(value) if isinstance(value, float) else value
 
     def _call(self, helper: str, *arguments: str) -> str:

@@ -1,10 +1,10 @@
 """A rule list as one Python file that needs only the standard library."""
 
 import builtins
-import datetime
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 from rulegen.emitters.options import EmitOptions, outcome_text
 from rulegen.emitters.python.conditions import Conditions
@@ -14,8 +14,10 @@ from rulegen.emitters.two_valued import two_valued
 from rulegen.errors import RulegenError
 from rulegen.language import contract
 from rulegen.language import expressions as ex
+from rulegen.language.probabilities import SMOOTHING_ROWS, prior
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, Input, Rule, Statement
+from rulegen.language.ruleset import ClassCounts, Default, Input, Rule, Statement
+from rulegen.language.words import plain_number
 from rulegen.sql.operands import input_type, marker_keys
 
 _RESERVED = (*keyword.kwlist, *dir(builtins), "row", "math", "datetime", "csv", "re", "sys", "l")
@@ -65,29 +67,27 @@ class _Writer:
         calls |= {need for call in calls for need in _NEEDS.get(call, ())}
         if any(call.startswith("_") for call in calls):
             calls.add("math")
-        if any(isinstance(value, datetime.date) for value in self._constants()):
-            calls.add("datetime")
-        shares = self.options.shares(rules)
+        outcome_type = type(rules.default.outcome).__name__
+        has_counts, cells = self.options.has_probabilities(rules), self._csv_cells()
         tables = {
-            "_COLUMNS": listed("[", (self.sources[item.name] for item in program.used_inputs), "]"),
+            "_COLUMNS: list[str]": listed("[", (self.sources[item.name] for item in program.used_inputs), "]"),
             "_HEADER": listed("[", map(_cell, self.options.outputs(rules)), "]"),
-            **self._csv_lines(shares),
-            **self._probabilities(shares),
+            **({"_CELLS": cells} if cells else {}),
+            **(self._counts(outcome_type) if has_counts else {}),
             **{name: code for name, code in _CONSTANTS.items() if name in calls},
         }
-        typed = {"_COLUMNS": "" if program.used_inputs else ": list[str]"}
         return render(
             "python.py.jinja",
             heading=map(comment, heading(rules)),
-            outcome_type=type(rules.default.outcome).__name__,
+            outcome_type=outcome_type,
             blocks=[block for block in blocks if block],
-            constants=[
-                line for name, code in tables.items() for line in lines(f"{name}{typed.get(name, '')} = ", code)
-            ],
+            constants=[line for name, code in tables.items() for line in lines(f"{name} = ", code)],
             calls=calls,
             has_markers=any(item.markers for item in program.used_inputs),
-            has_lines="_LINES" in tables,
-            probabilities=bool(shares),
+            has_cells=bool(cells),
+            has_counts=has_counts,
+            smoothing_rows=SMOOTHING_ROWS,
+            writes_probabilities=self.options.probabilities,
         )
 
     def _input(self, item: Input) -> list[str]:
@@ -127,27 +127,23 @@ class _Writer:
         )
         yield from (f"    {line}" for line in _answer(rule, 2 * _BODY))
 
-    def _constants(self) -> Iterator[ex.Constant]:
-        lets = (value for name, value in self.program.lets.items() if name in self.program.used)
-        for expr in (*lets, *self.program.conditions):
-            yield from (node.value for node in ex.walk(expr) if isinstance(node, ex.Literal))
-
-    def _csv_lines(self, shares: list[list[float]]) -> dict[str, Listed]:
+    def _csv_cells(self) -> Listed | None:
         """What the filter writes for each rule, unless that is simply the decision."""
-        deciders = self.rules.deciders
-        cells = [[_cell(outcome_text(decider.outcome)), _cell(decider.name)] for decider in deciders]
-        if self.options.probabilities:
-            cells = [[*own, *map(repr, row)] for own, row in zip(cells, shares, strict=True)]
-        if cells == [[str(decider.outcome), decider.name] for decider in deciders]:
-            return {}
-        items = (listed(f"{literal(decider.name)}: [", own, "]") for decider, own in zip(deciders, cells, strict=True))
-        return {"_LINES": Listed("{", tuple(items), "}")}
+        cells = {d.name: [_cell(outcome_text(d.outcome)), _cell(d.name)] for d in self.rules.deciders}
+        if all(cells[d.name] == [str(d.outcome), d.name] for d in self.rules.deciders):
+            return None
+        return Listed("{", tuple(listed(f"{literal(name)}: [", own, "]") for name, own in cells.items()), "}")
 
-    def _probabilities(self, shares: list[list[float]]) -> dict[str, Listed]:
-        if not shares:
-            return {}
-        items = (listed(f"{literal(d.name)}: [", row, "]") for d, row in zip(self.rules.deciders, shares, strict=True))
-        return {"_CLASSES": listed("[", self.rules.classes, "]"), "_PROBABILITIES": Listed("{", tuple(items), "}")}
+    def _counts(self, outcome_type: str) -> dict[str, Listed]:
+        """The counts as in the rule file. A table of probabilities would grow with rules times classes."""
+        added = _weights("", zip(self.rules.classes, prior(self.rules), strict=True))
+        counts = (_weights(f"{literal(d.name)}: ", cast(ClassCounts, d.counts).weights) for d in self.rules.deciders)
+        return {"_PRIOR": added, f"_COUNTS: dict[str, dict[{outcome_type}, float]]": Listed("{", tuple(counts), "}")}
+
+
+def _weights(before: str, weights: Iterable[tuple[ex.Value, float]]) -> Listed:
+    entries = (f"{literal(label)}: {literal(plain_number(float(weight)))}" for label, weight in weights)
+    return Listed(before + "{", tuple(entries), "}")
 
 
 def _answer(decider: Rule | Default, margin: int) -> list[str]:

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions, outcome_text
 from rulegen.emitters.rendering import heading, render
 from rulegen.emitters.sql.steps import Column, Step, comments_of, preparation
 from rulegen.errors import RulegenError
+from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Outcome
 from rulegen.sql.conditions import Conditions, membership
@@ -38,25 +39,21 @@ class Writer:
     def __init__(self, program: Program, dialect: Dialect, options: EmitOptions) -> None:
         self.program, self.rules, self.dialect, self.options = program, program.rules, dialect, options
         self.sources = options.sources(self.rules)
+        self.names = [dialect.literal(decider.name) for decider in self.rules.deciders]
         self._refuse_collisions()
 
     def select(self, source: str) -> str:
         """Every column of `source`, which is SQL for a table, and then the outputs."""
         dialect = self.dialect
         steps, conditions = preparation(self.program, dialect, self.sources)
-        answers = [(dialect.literal(d.name), f"predicts {outcome_text(d.outcome)}") for d in self.rules.deciders]
-        case = self._first_match(map(conditions.clauses, self.program.conditions), answers)
+        case = self._first_match(map(conditions.clauses, self.program.conditions), self._decisions())
         rule = dialect.own_name("rule")
-        steps.append(Step("_decided", "The rules: the name of the first that holds.", [Column(rule, case)]))
-        decided = dialect.decision.format(rule)
-        prediction, rule_name, *others = map(dialect.identifier, self.options.outputs(self.rules))
-        outputs = [
-            Column(prediction, self._lookup(decided, [self._outcome(d.outcome) for d in self.rules.deciders])),
-            Column(rule_name, [decided]),
-        ]
-        if self.options.probabilities:
-            for name, shares in zip(others, zip(*self.options.shares(self.rules), strict=True), strict=True):
-                outputs.append(Column(name, self._lookup(decided, list(map(dialect.double, shares)))))
+        purpose = f"The rules: the {'position' if dialect.element else 'name'} of the first that holds."
+        steps.append(Step("_decided", purpose, [Column(rule, case)]))
+        names = map(dialect.identifier, self.options.outputs(self.rules))
+        values = (self._lookup(dialect.decision.format(rule), own) for own in self._output_values())
+        outputs = list(map(Column, names, values))
+        self._refuse_excess(steps, outputs)
         hides = any(self.sources[item.name].lower() in dialect.hidden_columns for item in self.program.used_inputs)
         return render(f"{dialect.name}.sql.jinja", source=source, hides=hides, steps=steps, outputs=outputs)
 
@@ -72,6 +69,24 @@ class Writer:
         tests = (conditions.clauses(self.program.expand(condition)) for condition in self.program.conditions)
         return "\n".join(self._first_match(tests, answers)) + "\n"
 
+    def _decisions(self) -> list[tuple[str, str]]:
+        """What the CASE gives for each rule, and a remark. A position is quicker to look up than a name."""
+        if self.dialect.element:
+            numbered = enumerate(self.rules.deciders, start=1)
+            return [(str(at), f"{d.name} predicts {outcome_text(d.outcome)}") for at, d in numbered]
+        return [
+            (name, f"predicts {outcome_text(d.outcome)}")
+            for name, d in zip(self.names, self.rules.deciders, strict=True)
+        ]
+
+    def _output_values(self) -> Iterator[list[str]]:
+        """For each output, its value under each rule."""
+        yield [self._outcome(decider.outcome) for decider in self.rules.deciders]
+        yield self.names
+        if self.options.probabilities:
+            for shares in zip(*probabilities(self.rules), strict=True):
+                yield list(map(self.dialect.double, shares))
+
     def _first_match(self, tests: Iterable[Lines], answers: list[tuple[str, str]]) -> Lines:
         """`answers` has, for each rule and the default, the SQL that it gives and a remark to put beside that."""
         if not self.rules.rules:
@@ -85,10 +100,15 @@ class Writer:
 
     def _lookup(self, rule: str, values: list[str]) -> Lines:
         """The value that goes with the deciding rule."""
+        if self.dialect.element:
+            rows = (", ".join(values[at : at + _RULES_PER_LINE]) for at in range(0, len(values), _RULES_PER_LINE))
+            return self.dialect.element.format(",\n  ".join(rows), rule).split("\n")
+        if values == self.names:
+            return [rule]
         by_value = defaultdict(list)
-        for decider, value in zip(self.rules.deciders, values, strict=True):
+        for name, value in zip(self.names, values, strict=True):
             if value != values[-1]:
-                by_value[value].append(self.dialect.literal(decider.name))
+                by_value[value].append(name)
         if any(decider.name.endswith(" ") for decider in self.rules.deciders):
             rule = self.dialect.exactly.format(rule)
         lines = [
@@ -100,6 +120,15 @@ class Writer:
 
     def _outcome(self, outcome: Outcome) -> str:
         return self.dialect.double(outcome) if isinstance(outcome, float) else self.dialect.literal(outcome)
+
+    def _refuse_excess(self, steps: list[Step], outputs: list[Column]) -> None:
+        dialect, advice = self.dialect, "`--form expression` has no such limit"
+        width = max(len(self.program.used), len(self.program.used_inputs) + len(outputs))
+        if width > dialect.most_columns:
+            needs = f"the inputs, `let` values and outputs take {width:,} columns"
+            raise RulegenError(f"{needs}, and {dialect.title} allows {dialect.most_columns:,}", help=advice)
+        if len(steps) > dialect.most_steps:
+            raise RulegenError(f"too many `let` values build on one another for {dialect.title}", help=advice)
 
     def _refuse_collisions(self) -> None:
         outputs = self.options.outputs(self.rules)

@@ -1,9 +1,11 @@
 """Runs emitted or deployed code, for real, on a table of rows."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +14,7 @@ from rulegen.emitters.options import EmitOptions
 from rulegen.errors import RulegenError
 from rulegen.language.ruleset import RuleSet
 from rulegen.sql.connections import EMBEDDED, connect, dialect_of
-from rulegen.sql.databases import Database, QueryError
+from rulegen.sql.databases import Columns, Database, QueryError
 from rulegen.sql.dialects import DIALECTS, name_parts
 
 ROW_NUMBER = "rulegen_row"  # a column of every table that is run, since SQL has no order
@@ -90,31 +92,35 @@ class SqlRunner:
         code = code.strip().removesuffix(";")
         if not _QUERY.match(code):
             code = f"SELECT {ROW_NUMBER}, (\n{code}\n) AS {dialect.identifier(self.outputs[0])} FROM {scratch}"
-        self.query = f"SELECT * FROM (\n{code}\n) AS verified"  # as a subquery it can only read
+        self.results = f"(\n{code}\n) AS verified"  # as a subquery it can only read
 
     def answers(self, rows: pa.Table) -> list[Answer]:
-        with self.database.temporary(self.table, rows):
-            try:
-                found = self.database.fetch(self.query)
-            except QueryError as error:
-                is_about_table = re.search(r"(?i)no such table|(table|relation)\b.*(exist|found)", error.message)
-                raise CodeFailed(
-                    error.message, help="name its table with `--table`" if is_about_table else None
-                ) from None
         prediction, rule, *shares = self.outputs
+        with self.database.temporary(self.table, rows):
+            names = map(self.database.dialect.identifier, self._columns)
+            found = self._fetch(f"SELECT {', '.join(names)} FROM {self.results} ORDER BY 1")
+        if found[ROW_NUMBER] != list(range(rows.num_rows)):
+            raise CodeFailed(f"the SQL gave {len(found[ROW_NUMBER]):,} rows, not one for each of {rows.num_rows:,}")
+        probabilities = zip(*(found[name] for name in shares), strict=True) if shares else itertools.repeat(())
+        return list(map(Answer, found[prediction], found.get(rule, itertools.repeat(None)), probabilities))
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        """Those to fetch, which leaves out the inputs. Only `rule` may be absent."""
+        prediction, rule, *shares = self.outputs
+        present = self._fetch(f"SELECT * FROM {self.results} LIMIT 0")
         for name in ROW_NUMBER, prediction, *shares:
-            if name not in found:
+            if name not in present:
                 cause = "does not keep the table's columns" if name == ROW_NUMBER else f"has no output `{name}`"
                 raise CodeFailed(f"the SQL {cause}", help="give the options that it was emitted with")
-        if sorted(found[ROW_NUMBER]) != list(range(rows.num_rows)):
-            raise CodeFailed(f"the SQL gave {len(found[ROW_NUMBER]):,} rows, not one for each of {rows.num_rows:,}")
-        columns = (
-            found[ROW_NUMBER],
-            found[prediction],
-            found.get(rule, [None] * rows.num_rows),
-            *map(found.__getitem__, shares),
-        )
-        return [Answer(row[1], row[2], row[3:]) for row in sorted(zip(*columns, strict=True))]
+        return [name for name in (ROW_NUMBER, prediction, rule, *shares) if name in present]
+
+    def _fetch(self, query: str) -> Columns:
+        try:
+            return self.database.fetch(query)
+        except QueryError as error:
+            is_about_table = re.search(r"(?i)no such table|(table|relation)\b.*(exist|found)", error.message)
+            raise CodeFailed(error.message, help="name its table with `--table`" if is_about_table else None) from None
 
 
 Runner = PythonRunner | SqlRunner

@@ -35,7 +35,8 @@ def as_text(inputs: Sequence[Input], rows: Sequence[Row], rng: random.Random) ->
     cells = {}
     for item in inputs:
         spellings = functools.cache(functools.partial(_spellings, item))
-        cells[item.name] = pa.array([rng.choice(spellings(row[item.name])) for row in rows], pa.string())
+        choices = zip((spellings(row[item.name]) for row in rows), rng.randbytes(len(rows)), strict=True)
+        cells[item.name] = pa.array([own[draw % len(own)] for own, draw in choices], pa.string())
     return cells
 
 
@@ -43,7 +44,7 @@ def out_of_range(program: Program, table: Table) -> NDArray[np.bool_]:
     """The rows on which some arithmetic overflows, or underflows to zero."""
     found = np.zeros(table.n_rows, bool)
     lets = (value for name, value in program.lets.items() if name in program.used)
-    nodes = (node for expr in (*lets, *program.conditions) for node in ex.walk(expr))
+    nodes = (node for expr in ex.distinct_tests((*lets, *program.conditions)) for node in ex.walk(expr))
     for node in {node for node in nodes if isinstance(node, ex.Arithmetic)}:
         left, right, result = (values(program, part, table) for part in (node.left, node.right, node))
         is_lost = np.isnan(result) | (result == 0) & (node.operator in "*/")

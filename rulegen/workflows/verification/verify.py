@@ -16,6 +16,7 @@ from rulegen.emitters.options import TARGETS, EmitOptions, target_named
 from rulegen.engine.run import decide
 from rulegen.errors import RulegenError
 from rulegen.files import FilePath, read_text
+from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input
 from rulegen.layout import counted
@@ -67,7 +68,7 @@ class Comparison:
         self.program, self.target, self.sources = program, target, options.sources(program.rules)
         unused = (item for item in program.inputs.values() if item.name not in program.used)
         self.spare = [item for item in unused if self.sources[item.name] in deployed]
-        shares = options.shares(program.rules) if options.probabilities else [[]] * len(program.rules.deciders)
+        shares = probabilities(program.rules) if options.probabilities else [[]] * len(program.rules.deciders)
         self.expected = [
             Answer(d.outcome, d.name, tuple(own)) for d, own in zip(program.rules.deciders, shares, strict=True)
         ]
@@ -121,7 +122,7 @@ class Comparison:
         self.reached[positions] = True
         for at, (answer, position) in enumerate(zip(answers, positions.tolist(), strict=True)):
             expected = self.expected[position]
-            if _agrees(answer, expected):
+            if answer == expected or _agrees(answer, expected):
                 continue
             self.n_differences += 1
             if len(self.differences) < _MOST_KEPT:
