@@ -253,6 +253,12 @@ def test_an_option_that_cannot_apply_is_an_error(options, words):
         rulegen.learn(planted(50), **options)
 
 
+def test_lucky_columns_of_a_wide_table_are_not_taken_for_signal():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((400, 1500))).add_prefix("x").assign(y=rng.choice(["a", "b"], 400))
+    assert rulegen.learn(table).n_conditions <= 6
+
+
 def test_random_classes_are_not_memorised():
     rng = np.random.default_rng(3)
     assert rulegen.learn(pd.DataFrame(rng.random((3000, 6))).assign(y=rng.integers(5, size=3000))).n_conditions < 10

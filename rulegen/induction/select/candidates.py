@@ -68,7 +68,7 @@ def _rules_of(tree: Tree, problem: Problem, among: Bits, longest: int, most: int
     nodes, space, suited = tree.promising[:most], problem.space, problem.suited
     rules = np.zeros((len(nodes), RULE_WIDTH), np.int64)
     rules[:, OUTCOME] = tree.outcomes[:most]
-    parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, problem)
+    parents, edges = tree.nodes.records["parent"].astype(np.int64), _edge_conditions(tree.nodes, space)
     _make_rules(space, parents, edges, nodes, among[: suited.shape[1]], suited, longest, scratch_for(space), rules)
     return rules[rules[:, LENGTH] > 0]
 
@@ -79,21 +79,21 @@ def _distinct(rules: Ints) -> Ints:
     return rules[np.sort(np.unique(keys, return_index=True)[1])]
 
 
-def _edge_conditions(nodes: Nodes, problem: Problem) -> Ints:
-    """For each node, the condition that leads to it from its parent, or -1 if its column is not in the space."""
+def _edge_conditions(nodes: Nodes, space: Space) -> Ints:
+    """For each node, the condition that leads to it from its parent."""
     splits = nodes.records[nodes.records["parent"]]
     is_right = np.arange(len(splits)) > splits["child"]
-    position = problem.columns.searchsorted(splits["column"]).clip(max=len(problem.columns) - 1)
+    position = splits["column"].astype(np.int64)
     # The cut goes half way between the codes that the node saw, and `is missing` is written as cut 0.
     is_gap_split = splits["above"] == MISSING
     cut = np.where(is_gap_split, 0, (splits["cut"] + splits["above"] - 1) // 2).astype(np.int64)
     admits_missing = splits["has_gaps"] & (splits["missing_left"] != is_right)
     bounds = cut << CUT_SHIFT | (is_right != is_gap_split) * ABOVE_BIT
     members = nodes.members[nodes.records["parent"], 0].view(np.int64)
-    known = (1 << np.minimum(problem.space.columns["n_codes"][position], COLUMN_SHIFT)) - 2
+    known = (1 << np.minimum(space.columns["n_codes"][position], COLUMN_SHIFT)) - 2
     sets = np.where(is_right, ~members, members) & known
     tests = np.where(splits["kind"] == THRESHOLD, bounds, sets) | admits_missing * MISSING_BIT
-    return np.where(problem.columns[position] == splits["column"], position << COLUMN_SHIFT | tests, -1)
+    return np.asarray(position << COLUMN_SHIFT | tests)
 
 
 @kernel
@@ -112,8 +112,7 @@ def _make_rules(
     for position in range(len(nodes)):
         rule, node = rules[position], nodes[position]
         while parents[node] >= 0:
-            if edges[node] >= 0:
-                _add_condition(space, rule, edges[node])
+            _add_condition(space, rule, edges[node])
             node = parents[node]
         mark_rule(space, rule, among, scratch)
         _eliminate(space, rule, among, suited[rule[OUTCOME]], longest, scratch)

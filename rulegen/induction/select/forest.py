@@ -53,13 +53,12 @@ class Forest:
     error: float  # the mean loss of the votes on rows that the voters did not see
 
 
-def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> Forest:
+def grow_forest(encoding: Encoding, goal: Goal, least_error: float, rng: np.random.Generator) -> Forest:
     n_rows, grower = len(goal.targets), Grower(encoding, goal, int(rng.integers(2**30)))
     pilots = parallel_map(grower.on_a_bag, range(_PILOTS))
-    tested = [(nodes, unseen[:MOST_BAGGED]) for nodes, unseen in pilots]
-    noise = np.mean([_error(goal, goal.beliefs(n.values)[route(n, encoding.codes, rows)], rows) for n, rows in tested])
+    noise = single_tree_error(grower, pilots)
     # Noisy tables grow the largest trees, and are those that small leaves serve least.
-    leaf = _LEAF * goal.chance_gain(float(noise), min(n_rows, MOST_BAGGED)) if goal.n_classes else _REGRESSION_LEAF
+    leaf = _LEAF * goal.chance_gain(noise, min(n_rows, MOST_BAGGED)) if goal.n_classes else _REGRESSION_LEAF
     grower = dataclasses.replace(grower, leaf=leaf)
     blends = _blend(goal.groups, pilots[0][0], encoding.codes, rng)
     codes = np.hstack([encoding.codes, np.take_along_axis(encoding.codes, blends.donors, axis=1)])
@@ -70,7 +69,16 @@ def grow_forest(encoding: Encoding, goal: Goal, rng: np.random.Generator) -> For
     beliefs = np.vstack([goal.truth, goal.truth[blends.parents]])
     beliefs[judged] = goal.pooled(votes)
     real = judged < n_rows
-    return Forest(grower, proposers, blends, codes, beliefs, _error(goal, votes[real], judged[real]))
+    return Forest(grower, proposers, blends, codes, beliefs, max(least_error, _error(goal, votes[real], judged[real])))
+
+
+def single_tree_error(grower: Grower, trees: list[tuple[Nodes, Ints]]) -> float:
+    """The mean loss of each tree on rows that it did not see."""
+    goal, errors = grower.goal, []
+    for nodes, unseen in trees:
+        rows = unseen[:MOST_BAGGED]
+        errors.append(_error(goal, goal.beliefs(nodes.values)[route(nodes, grower.encoding.codes, rows)], rows))
+    return float(np.mean(errors))
 
 
 def _poll(

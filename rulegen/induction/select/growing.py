@@ -7,7 +7,7 @@ import numpy as np
 
 from rulegen.induction.select.goals import Goal
 from rulegen.induction.select.layout import Ints
-from rulegen.trees.encoding import Encoding
+from rulegen.trees.encoding import Encoding, Floats
 from rulegen.trees.grower.grow import grow
 from rulegen.trees.grower.layout import GAIN, Nodes, Settings
 
@@ -38,7 +38,7 @@ class Grower:
     def on_a_bag(self, number: int) -> tuple[Nodes, Ints]:
         """One of many unlike trees, and the rows that it did not see."""
         n_columns, n_rows = self.encoding.codes.shape
-        draws = np.random.default_rng([self.seed, number]).random(n_rows)
+        draws: Floats = np.random.default_rng([self.seed, number]).random(int(n_rows))
         seen = draws <= max(draws.min(), min(_BAG, MOST_BAGGED / n_rows))
         share = _COLUMN_SHARE if 0 < self.goal.n_classes <= _MANY_CLASSES else _WIDER_SHARE
         share = max(share, _FEWEST_COLUMNS / n_columns)

@@ -26,6 +26,10 @@ class Inputs:
     encoding: Encoding
     order: Ints
 
+    def only(self, chosen: Ints) -> "Inputs":
+        columns = tuple(self.columns[at] for at in chosen)
+        return Inputs(columns, self.has_rest[chosen], _only(self.encoding, chosen), self.order)
+
 
 def encode_inputs(dataset: Dataset) -> Inputs:
     """Orders columns and rows by what they hold, so that neither their order nor a column's name changes the rules."""
@@ -40,14 +44,18 @@ def encode_inputs(dataset: Dataset) -> Inputs:
         keys *= np.uint64(1_000_003)
         keys += encoding.codes[at]
     order = np.argsort(scrambled(keys), kind="stable")  # which also makes the first rows a fair sample
-    scales = tuple(encoding.scales[at] for at in chosen)
-    codes = encoding.codes[chosen].take(order, axis=1)
+    encoding = _only(encoding, np.array(chosen, np.int64))
     return Inputs(
         columns=tuple(parts[at][0] for at in chosen),
         has_rest=np.array([parts[at][1] for at in chosen], bool),
-        encoding=Encoding(codes, encoding.n_codes[chosen], encoding.ordered[chosen], scales),
+        encoding=Encoding(encoding.codes.take(order, axis=1), encoding.n_codes, encoding.ordered, encoding.scales),
         order=order,
     )
+
+
+def _only(encoding: Encoding, chosen: Ints) -> Encoding:
+    scales = tuple(encoding.scales[at] for at in chosen)
+    return Encoding(encoding.codes[chosen], encoding.n_codes[chosen], encoding.ordered[chosen], scales)
 
 
 def scrambled(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

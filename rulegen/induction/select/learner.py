@@ -10,6 +10,7 @@ from rulegen.induction.select.layout import scratch_for
 from rulegen.induction.select.lists import Pool
 from rulegen.induction.select.problem import pose
 from rulegen.induction.select.sampling import draw
+from rulegen.induction.select.screening import screened
 from rulegen.induction.select.search import Limits, search
 from rulegen.induction.select.warming import search_compiled_meanwhile
 from rulegen.induction.select.wording import Writer
@@ -29,12 +30,11 @@ def select_conditions(dataset: Dataset, stakes: Stakes | None, limits: Limits, s
         inputs = encode_inputs(sample)
         if not inputs.columns:
             return []
-        targets, weights = (
-            sample.target.data[inputs.order],
-            None if sample.weights is None else sample.weights[inputs.order],
-        )
+        targets = sample.target.data[inputs.order]
+        weights = None if sample.weights is None else sample.weights[inputs.order]
         goal = Classes(targets, weights, stakes) if stakes else Amounts(targets, weights)
-        forest = grow_forest(inputs.encoding, goal, rng)
+        inputs, least_error = screened(inputs, goal, rng)
+        forest = grow_forest(inputs.encoding, goal, least_error, rng)
         problem = pose(inputs, goal, forest)
         candidates = propose(forest.proposers, problem, limits.tests)
     found = search(problem, Pool(problem.space, candidates, scratch_for(problem.space)), forest.grower, limits)

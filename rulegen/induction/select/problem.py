@@ -10,10 +10,9 @@ from rulegen.induction.bitsets import Bits, pack
 from rulegen.induction.select.forest import Forest
 from rulegen.induction.select.goals import Goal
 from rulegen.induction.select.inputs import Inputs
-from rulegen.induction.select.layout import COLUMN, Ints, Space
+from rulegen.induction.select.layout import COLUMN, Space
 from rulegen.trees.encoding import Codes, Floats
 
-_MOST_COLUMNS = 128  # of a wider table, the search takes those that the trees used most
 _TRUST = 0.45  # in the votes on a real row, against its own target
 _BLEND_TRUST = 0.7  # in the votes on a blend, against its parent's target
 _BLEND_SHARE = 0.7  # of the total weight
@@ -32,7 +31,6 @@ class Problem:
     plain_space: Space  # with the worth by the real rows' own targets alone
     stakes: Floats  # what a mistake on each row costs
     suited: Bits  # for each outcome, which of the first rows it is right for
-    columns: Ints  # the input behind each column of the space
     chance_gain: float  # what a condition can gain from noise
     growth_gain: float  # what the list must gain to be worth e times its length
 
@@ -49,16 +47,14 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
     unit = min(_UNIT, _LARGEST / max(regret.max(), plain.max(), goal.stakes.max()))
     worth, plain_worth = np.zeros((2, goal.n_outcomes + 1, len(beliefs)), np.int32)
     worth[:-1], plain_worth[:-1, :n_rows] = regret * -unit, plain * -unit
-    columns = _most_used(forest, len(inputs.columns))
     # Uneven stakes leave fewer rows' worth of evidence, each of which weighs more.
     heft = float(np.mean(goal.stakes**2))
-    space, baseline = _space(inputs, columns, forest.codes, worth), float(plain.sum(axis=1).min())
+    space, baseline = _space(inputs, forest.codes, worth), float(plain.sum(axis=1).min())
     return Problem(
         space=space,
         plain_space=space._replace(worth=plain_worth),
         stakes=portions * goal.stakes[origins] * unit,
         suited=pack(goal.suited(beliefs[:_JUDGED_ROWS], forest.error)),
-        columns=columns,
         chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * min(heft, _MOST_SURCHARGE) * unit,
         growth_gain=(
             _STANDARD_ERRORS * goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline
@@ -75,25 +71,15 @@ def _regret(goal: Goal, beliefs: Floats, weights: Floats) -> Floats:
     return losses
 
 
-def _most_used(forest: Forest, n_columns: int) -> Ints:
-    use = np.zeros(n_columns)
-    for tree in forest.proposers if n_columns > _MOST_COLUMNS else ():
-        records = tree.nodes.records
-        impurity, splits = records["weight"] * records["impurity"], np.flatnonzero(records["column"] >= 0)
-        left = records["child"][splits]
-        use += np.bincount(records["column"][splits], impurity[splits] - impurity[left] - impurity[left + 1], n_columns)
-    return np.sort(np.argsort(-use, kind="stable")[:_MOST_COLUMNS])
-
-
-def _space(inputs: Inputs, chosen: Ints, codes: Codes, worth: NDArray[np.int32]) -> Space:
-    n_rows, n_codes = codes.shape[1], inputs.encoding.n_codes[chosen]
-    columns = np.zeros(len(chosen), COLUMN)
+def _space(inputs: Inputs, codes: Codes, worth: NDArray[np.int32]) -> Space:
+    n_rows, n_codes = codes.shape[1], inputs.encoding.n_codes
+    columns = np.zeros(len(n_codes), COLUMN)
     columns["n_codes"], columns["offset"] = n_codes, n_codes.cumsum() - n_codes
-    columns["n_named"], columns["ordered"] = n_codes - 1 - inputs.has_rest[chosen], inputs.encoding.ordered[chosen]
+    columns["n_named"], columns["ordered"] = n_codes - 1 - inputs.has_rest, inputs.encoding.ordered
     everything = pack(np.ones(n_rows, bool))
-    cells, prefixes = np.empty((n_rows, len(chosen)), np.uint16), np.zeros((n_codes.sum(), len(everything)), np.int64)
+    cells, prefixes = np.empty((n_rows, len(columns)), np.uint16), np.zeros((n_codes.sum(), len(everything)), np.int64)
     space = Space(columns, cells, prefixes, everything, worth)
-    _index_rows(codes[chosen], space)
+    _index_rows(codes, space)
     return space
 
 

@@ -74,7 +74,7 @@ class Writer:
                 threshold = None
                 if self._is_binned(condition):
                     passes[at] = matters
-                    rows, axis = np.flatnonzero(passes.all(axis=0)), self._axis(self._input(condition))
+                    rows, axis = np.flatnonzero(passes.all(axis=0)), self._axis(_column(condition))
                     is_above = bool(condition & ABOVE_BIT)
                     threshold = axis.best_threshold(gains[rows], rows, is_above, self._gap(condition))
                     passes[at] = axis.passing(threshold, is_above, bool(condition & MISSING_BIT))
@@ -86,17 +86,15 @@ class Writer:
 
     def _test(self, condition: int, threshold: float | None) -> Expr:
         if (condition, threshold) not in self._tests:
-            known, missing = (
-                self._known(condition, threshold),
-                IsMissing(Name(self.inputs.columns[self._input(condition)].name)),
-            )
+            known = self._known(condition, threshold)
+            missing = IsMissing(Name(self.inputs.columns[_column(condition)].name))
             test = missing if known is None else Or((known, missing)) if condition & MISSING_BIT else known
             self._tests[condition, threshold] = test
         return self._tests[condition, threshold]
 
     def _known(self, condition: int, threshold: float | None) -> Expr | None:
         """The test that known values must pass, or None if none does."""
-        at = self._input(condition)
+        at = _column(condition)
         column, is_above = self.inputs.columns[at], condition & ABOVE_BIT
         if not column.is_ordered:
             return _among(column, condition & TEST_BITS, bool(self.inputs.has_rest[at]))
@@ -107,16 +105,13 @@ class Writer:
         bound = Literal(from_days(threshold) if column.kind == "date" else threshold)
         return Compare(Name(column.name), ">" if is_above else "<=", bound)
 
-    def _input(self, condition: int) -> int:
-        return int(self.problem.columns[condition >> COLUMN_SHIFT])
-
     def _is_binned(self, condition: int) -> bool:
-        scale = self.inputs.encoding.scales[self._input(condition)]
+        scale = self.inputs.encoding.scales[_column(condition)]
         return isinstance(scale, Bins) and scale.lows is not scale.highs and _cut(condition) > 0
 
     def _gap(self, condition: int) -> tuple[float, float]:
         """The values on either side of a bound."""
-        bins = cast(Bins, self.inputs.encoding.scales[self._input(condition)])
+        bins = cast(Bins, self.inputs.encoding.scales[_column(condition)])
         return float(bins.highs[_cut(condition) - 1]), float(bins.lows[_cut(condition)])
 
     def _axis(self, at: int) -> Axis:
@@ -135,6 +130,10 @@ def _among(column: Column, bits: int, has_rest: bool) -> Expr | None:
     negated = admitted[-1] if has_rest else 2 * sum(admitted) > len(admitted)
     listed = tuple(level for level, inside in zip(column.levels, admitted, strict=True) if inside != negated)
     return Member(name, listed, negated) if listed[1:] else Compare(name, "!=" if negated else "=", Literal(listed[0]))
+
+
+def _column(condition: int) -> int:
+    return condition >> COLUMN_SHIFT
 
 
 def _cut(condition: int) -> int:
