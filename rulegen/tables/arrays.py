@@ -98,10 +98,12 @@ def blank_to_null(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def concatenated(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """The parts of one column. Where they differ in type, they become doubles or else text."""
-    kinds = {part.type for part in parts if part.null_count < len(part)} or {parts[0].type}
-    kind = next(iter(kinds)) if len(kinds) == 1 else pa.float64() if all(map(is_number, kinds)) else pa.string()
-    chunks = (chunk if chunk.type == kind else chunk.cast(kind, safe=False) for part in parts for chunk in part.chunks)
-    return pa.chunked_array(chunks, kind)
+    kind = parts[0].type
+    if any(part.type != kind for part in parts):
+        kinds = {part.type for part in parts if part.null_count < len(part)} or {kind}
+        kind = kinds.pop() if len(kinds) == 1 else pa.float64() if all(map(is_number, kinds)) else pa.string()
+        parts = [part.cast(kind, safe=False) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], kind)
 
 
 def offsets(texts: pa.Array) -> Codes:

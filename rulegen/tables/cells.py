@@ -53,15 +53,6 @@ class Cells:
     def codes(self) -> Codes:
         return self.encoded[1]
 
-    @property
-    def compact(self) -> pa.ChunkedArray:
-        """The cells; or, if they came as a dictionary, each distinct one once."""
-        return pa.chunked_array([self.encoded[0]]) if pa.types.is_dictionary(self.array.type) else self.array
-
-    def line_of(self, position: int) -> int:
-        """The first line with this cell of `compact`."""
-        return int(self.lines[(self.codes == position).argmax() if self.compact is not self.array else position])
-
     def distinct(self) -> list[str | None]:
         """The distinct cells as plain text."""
         values = self.encoded[0]
@@ -70,8 +61,8 @@ class Cells:
 
     def wholes(self, texts: Sequence[str | None]) -> list[int | None]:
         """Which whole number each text is, if any. A file may have written 1 as 1,0 and 1000 as 1.000."""
-        if self.reader.separator and arrays.has_bytes(self.compact, b".,"):
-            mark = self.spellings.decimal(self.at, self.compact, self.line_of)
+        if self.reader.separator and arrays.has_bytes(self.array, b".,"):
+            mark = self.spellings.decimal(self.at, self.array, self.lines)
             trimmed = pc.utf8_trim_whitespace(pa.chunked_array([texts], pa.string()))
             texts = [text_of(value) for value in numbers.spelled_numbers(trimmed, mark)[0].tolist()]
         return [None if text is None else whole_number(self.cleaned(text)) for text in texts]
@@ -92,7 +83,7 @@ class Cells:
 
     def measure(self, wanted: Input, unit: str = "") -> tuple[Floats, Mask | None]:
         """Numbers in this unit, or days; and the cells that are neither those nor missing, if there are any."""
-        cells, is_date = self.compact, wanted.kind == "date"
+        cells, is_date = arrays.decoded(self.array), wanted.kind == "date"
         unreadable = None
         if arrays.is_text(cells.type):
             words = [fold(marker) for marker in wanted.markers if isinstance(marker, str)]
@@ -107,8 +98,7 @@ class Cells:
             marked = [marker for marker in wanted.markers if not isinstance(marker, str)]
             marked = [to_days(marker) if isinstance(marker, datetime.date) else marker for marker in marked]
             values = np.where(np.isin(values, np.array(marked, float)), np.nan, values)
-        rows = slice(None) if cells is self.array else self.codes.astype(np.intp)
-        return values[rows], unreadable[rows] if unreadable is not None and unreadable.any() else None
+        return values, unreadable if unreadable is not None and unreadable.any() else None
 
     def refusal(self, row: int, wanted: Input, unit: str = "", otherwise: str = "") -> RulegenError:
         cell = self.array[row].as_py()
@@ -128,24 +118,24 @@ class Cells:
         if not markers and (days := dates.iso_dates(texts)) is not None:
             return days, None
         texts = _without_gaps(texts, markers)
-        days, valid = dates.spelled_dates(texts, self.spellings.date_order(self.at, texts, self.line_of))
+        days, valid = dates.spelled_dates(texts, self.spellings.date_order(self.at, texts, self.lines))
         return days, arrays.mask(texts.is_valid()) & ~valid
 
     def _numbers(self, texts: pa.ChunkedArray, markers: list[str], unit: str) -> tuple[Floats, Mask | None]:
         # Letters and spaces hint at words such as NA, on which the quick way would fail late.
         if not markers and not unit and not arrays.has_bytes(texts.slice(0, _GLANCE), b"Nn? "):
-            mark = self.spellings.decimal(self.at, texts, self.line_of)
+            mark = self.spellings.decimal(self.at, texts, self.lines)
             if (values := numbers.plain_numbers(texts, mark)) is not None:
                 return values, None
         texts = _without_gaps(texts, markers)
         amounts = units.without(texts, unit) if unit else texts
-        mark = self.spellings.decimal(self.at, amounts, self.line_of)
+        mark = self.spellings.decimal(self.at, amounts, self.lines)
         if (values := numbers.plain_numbers(amounts, mark)) is not None:
             return values, arrays.mask(texts.is_valid()) & arrays.mask(amounts.is_null())
         values, valid = numbers.spelled_numbers(amounts, mark)
         unreadable = arrays.mask(texts.is_valid()) & ~valid
         if not unreadable.any():  # or else the column may yet be taken as text
-            self.spellings.check_signs(self.at, amounts, self.line_of)
+            self.spellings.check_signs(self.at, amounts, self.lines)
         return values, unreadable
 
     def _booleans(self, wanted: Input) -> Column:

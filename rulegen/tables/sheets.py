@@ -8,7 +8,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import Place, RulegenError, did_you_mean
 from rulegen.layout import one_line
-from rulegen.tables.arrays import blank_to_null, concatenated
+from rulegen.tables.arrays import Mask, blank_to_null, concatenated
 from rulegen.tables.limits import MOST_COLUMNS
 
 Lines = range | NDArray[np.int64]
@@ -32,30 +32,38 @@ class Sheet:
     columns: dict[int, pa.ChunkedArray]
     lines: Lines
     notes: tuple[str, ...] = ()  # about all rows up to here
+    short_lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # those that were padded
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def filter(self, kept: NDArray[np.bool_]) -> Sheet:
-        mask = pa.array(kept)
-        columns = {at: cells.filter(mask) for at, cells in self.columns.items()}
-        return Sheet(columns, _numbers(self.lines)[kept], self.notes)
+    def without(self, dropped: Mask) -> Sheet:
+        if not dropped.any():
+            return self
+        kept = pa.array(~dropped)
+        columns = {at: cells.filter(kept) for at, cells in self.columns.items()}
+        return Sheet(columns, _numbers(self.lines)[~dropped], self.notes, self.short_lines)
+
+    def is_short(self) -> Mask:
+        return np.isin(_numbers(self.lines), self.short_lines) if len(self.short_lines) else np.zeros(len(self), bool)
+
+    def row(self, row: int) -> list[str]:
+        """The trimmed cells of one row of text."""
+        return [(cells[row].as_py() or "").strip() for cells in self.columns.values()]
 
 
-def text_sheet(rows: Sequence[Sequence[str]], lines: Sequence[int], width: int) -> Sheet:
-    """Rows of text, cut or padded to the width. An empty cell is null, unless it is all that its row holds."""
-    by_column = itertools.islice(
-        itertools.chain(itertools.zip_longest(*rows), itertools.repeat([None] * len(rows))), width
-    )
-    columns = [pa.chunked_array([cells], pa.string()) for cells in by_column]
-    return Sheet(dict(enumerate(columns if width == 1 else map(blank_to_null, columns))), np.array(lines, np.int64))
+def text_columns(rows: Sequence[Sequence[str]], width: int) -> dict[int, pa.ChunkedArray]:
+    """Rows of text, cut or padded to the width. An empty cell is null."""
+    by_column = itertools.chain(itertools.zip_longest(*rows), itertools.repeat([None] * len(rows)))
+    return {at: blank_to_null(pa.chunked_array([next(by_column)], pa.string())) for at in range(width)}
 
 
 def joined(sheets: Sequence[Sheet]) -> Sheet:
     if len(sheets) == 1:
         return sheets[0]
     columns = {at: concatenated([sheet.columns[at] for sheet in sheets]) for at in sheets[0].columns}
-    return Sheet(columns, np.concatenate([_numbers(sheet.lines) for sheet in sheets]), sheets[-1].notes)
+    lines = np.concatenate([_numbers(sheet.lines) for sheet in sheets])
+    return Sheet(columns, lines, sheets[-1].notes, np.concatenate([sheet.short_lines for sheet in sheets]))
 
 
 def _numbers(lines: Lines) -> NDArray[np.int64]:
@@ -68,7 +76,6 @@ class Reader(ABC):
     is_typed = True  # whether the source tells the text "1" from the number 1
     needs_tidying = False  # whether its text has been through editors and spreadsheets
     has_lines = False  # whether rows are located by their line in a file
-    marks_categories = True  # whether a column that comes as a dictionary is meant as a category
     separator = ""
     choices: Sequence[str] = ()  # how the table was found in its file
 

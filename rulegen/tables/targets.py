@@ -87,7 +87,7 @@ class LeftOut:
         self._weightless += labelled - n_kept
         if n_kept == len(sheet):
             return sheet, labels, weights
-        return sheet.filter(kept), labels.take(kept), None if weights is None else weights[kept]
+        return sheet.without(~kept), labels.take(kept), None if weights is None else weights[kept]
 
     @property
     def notes(self) -> list[str]:

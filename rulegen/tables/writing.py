@@ -90,7 +90,7 @@ def _texts(values: Sequence[Any]) -> pa.ChunkedArray:
 
 
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    is_plain = arrays.is_text(cells.type) or pa.types.is_integer(cells.type)
+    is_plain = arrays.holds_text(cells) or pa.types.is_integer(cells.type)
     return cells.cast(pa.string()) if is_plain else _texts(cells.to_pylist())
 
 

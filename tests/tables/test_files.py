@@ -121,10 +121,51 @@ def test_short_rows_are_padded_and_counted():
         (",x\n0,a\n1,b\n", ["a", "b"]),
         ("x\nx\na|b\n", ["x", "a|b"]),
         ('x\na\n""\nb\n\n', ["a", None, "b"]),
+        ('x\na\n\nb\n""\n', ["a", None, "b", None]),
+        ("x\r\r\na\r\r\nb\r\r\n", ["a", "b"]),
+        ("x,z\na,\n,\n\n,1\n,\n", ["a", None, None, None]),
+        ("x,z\na,\n,\nb,1\n,\n", ["a", "b"]),
+        ('z,x\n1\n"p,\nq"\n3,"a,b"\n', [None, None, "a,b"]),
+        ('z,x\n5",a\n6","b\nc"\n', ["a", "b\nc"]),
+        ("x,y\nShell,5\nBP,6\nTotal,4\nEni,7\n", ["Shell", "BP", "Total", "Eni"]),
+        ("x,y\nShell,5\nBP,6\nSubtotal,11\nEni,7\nSubtotal,7\nTotal,18\n", ["Shell", "BP", "Eni"]),
     ],
 )
 def test_data_is_not_mistaken_for_layout(content, expected):
     assert bound(content, TEXT) == expected
+
+
+def test_subtotals_between_the_rows_are_left_out_and_counted(small_blocks):
+    groups = "".join(f"r{n},a,1.5\nr{n},b,{n}\nr{n} Total,,{n + 1.5}\n" for n in range(1, 100))
+    dataset = typed(f"region,y,x\n{groups}Total Energies,a,4\nr0,b,1\nGrand Total,,5103.5\n", "y")
+    assert dataset.n_rows == 200 and noted(dataset, "99 subtotals, the first on line 4")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id,Q1,,Q2,,y\n,sales,cost,sales,cost,\n",
+        "id,Q1,Q1,Q2,Q2,y\n,sales,cost,sales,cost,\n",
+        ",Q1,,Q2,,\nid,sales,cost,sales,cost,y\n",
+    ],
+)
+def test_a_header_of_two_rows(header):
+    dataset = typed(header + "1,2,3,4,5,a\n2,3,4,5,6,b\n")
+    assert list(dataset.table.columns) == ["id", "Q1 sales", "Q1 cost", "Q2 sales", "Q2 cost"]
+    assert dataset.target.name == "y" and noted(dataset, "names are on lines 1 and 2")
+
+
+@pytest.mark.parametrize("text", ["3. März 2024", "3 mars 2024", "3 de marzo de 2024", "03-mrt-24", "03MAR2024"])
+def test_month_names(text):
+    assert cells(column_of([text])) == [datetime.date(2024, 3, 3)]
+
+
+def test_in_a_workbook_only_text_cells_have_a_decimal_mark():
+    book = openpyxl.Workbook()
+    for row in [["x", "z", "n", "y"], ["2.109", "1.234,5", 1.234, "a"]]:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    assert [cells(column) for column in typed(file.getvalue()).features] == [[2109], [1234.5], [1.234]]
 
 
 def test_one_column_of_decimal_commas():

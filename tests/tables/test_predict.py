@@ -36,6 +36,12 @@ def test_one_line_for_each_row_in_order(predict, small_blocks):
     assert "decimal commas" in run.err
 
 
+def test_a_row_of_missing_values_is_answered(predict):
+    frame = pd.DataFrame({"x": [9, None, None], "c": [None, None, "u"]})
+    for table in (frame.to_csv(index=False), frame.to_parquet(), frame.to_json(orient="records", lines=True)):
+        assert [line[1] for line in rows(predict(table))[1:]] == ["high", "default", "odd"]
+
+
 def test_no_rows_give_only_the_header(predict):
     assert predict("x,c\n", "--carry", "x").out == "x,prediction,rule\n"
 

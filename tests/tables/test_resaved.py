@@ -208,9 +208,9 @@ def test_chinese_text(encoding):
     assert cells(dataset.table.columns["色泽"]) == ["青绿", "乌黑"]
 
 
-@pytest.mark.parametrize("word", ["größe;äöü", "ß¿¡±", "é", "€5 São", "😀İΣ"])
+@pytest.mark.parametrize("word", ["größe;äöü", "ß¿¡±", "é", "€12", "😀İΣ"])
 def test_valid_utf8_is_never_taken_for_another_encoding(word):
-    assert cells(typed(f'x,y\n"{word}",a\n').features[0]) == [word]
+    assert cells(typed(f'x,y\n"{word}",a\n', types={"x": "category"}).features[0]) == [word]
 
 
 def test_an_encoding_can_be_named():
@@ -249,6 +249,21 @@ def test_json_records_may_change_their_keys_and_types(small_blocks):
     dataset = typed("\n".join(map(json.dumps, rows)), "y")
     assert cells(dataset.table.columns["x"]) == [1] * 50 + [2.5] * 50 + [None]
     assert cells(dataset.table.columns["late"]) == [None] * 100 + [True]
+
+
+def test_json_read_by_arrow_keeps_the_day_and_every_key(small_blocks):
+    rows = [{"t": "2024-01-31T23:30:00-08:00", "n": n, "y": "a"} for n in range(40)]
+    rows[20] = {"y": "b", "n": 0.5, "extra": 1}
+    columns = typed("\n".join(map(json.dumps, rows)), "y").table.columns
+    assert set(cells(columns["t"])) == {datetime.date(2024, 1, 31), None}
+    assert cells(columns["n"])[19:22] == [19, 0.5, 21] and cells(columns["extra"])[19:22] == [None, 1, None]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_block_may_end_within_a_letter(encoding, shift, small_blocks):
+    text = "x" + "x" * shift + ",y\n" + "北京市朝阳区,是\n" * 50
+    assert typed(text.encode(encoding)).features[0].levels == ("北京市朝阳区",)
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows():

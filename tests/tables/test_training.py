@@ -248,6 +248,10 @@ def test_figures_that_are_taken_as_text_are_pointed_out():
     assert noted(typed("x,y\n02139,a\n90210,b\n"), "`--types x=number`")
 
 
+def test_numbers_that_may_be_days_are_pointed_out():
+    assert noted(typed("placed,y\n45210,a\n45234,b\n"), "format the column as dates")
+
+
 def test_a_few_rows_suffice_if_the_spellings_explain_them_all():
     assert typed({"x": ["a", "A", "b"] * 2, "y": ["p", "q", "p"] * 2}).features[0].input.exact
     assert not typed({"x": ["a", "a", "A", "b"], "y": ["p", "p", "q", "p"]}).features[0].input.exact

@@ -49,7 +49,7 @@ class Guesser:
         array, kind = self.cells.array, self.cells.array.type
         if arrays.is_number(kind) or arrays.is_date(kind):
             return self.cells.read(self.input("number" if arrays.is_number(kind) else "date"))
-        if not arrays.holds_text(array) or (pa.types.is_dictionary(kind) and self.opened.reader.marks_categories):
+        if not arrays.is_text(kind):  # a dictionary is meant as a category
             return None
         for wanted in map(self.input, self._likely_kinds()):
             values, strays = self.cells.measure(wanted)
@@ -126,9 +126,9 @@ class Guesser:
         if arrays.has_fraction(values[:_SAMPLE]):
             return None
         too_long = values >= LARGEST_WHOLE
-        if not (too_long.any() or _starts_with_zero(self.cells.compact).any()) or arrays.has_fraction(values):
+        if not (too_long.any() or _starts_with_zero(self.cells.array).any()) or arrays.has_fraction(values):
             return None
-        texts = pc.ascii_trim_whitespace(arrays.decoded(self.cells.array))
+        texts = pc.ascii_trim_whitespace(self.cells.array)
         padded = _starts_with_zero(texts)
         suspect = (padded | too_long) & arrays.mask(pc.ascii_is_decimal(texts))
         known = ~np.isnan(values)
@@ -198,10 +198,12 @@ class Guesser:
 
 def _starts_with_zero(texts: pa.ChunkedArray) -> Mask:
     """A bare 0 does not count. This looks at the bytes, which is several times as quick as Arrow's test."""
-    cells = arrays.whole(pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts)
-    offsets = arrays.offsets(cells)
-    letters = np.frombuffer(arrays.content(cells) + b" ", np.uint8)
-    return np.asarray((letters.take(offsets[:-1] - offsets[0]) == ord("0")) & (np.diff(offsets) > 1))
+    found = []
+    for chunk in (pc.ascii_trim_whitespace(texts) if arrays.has_bytes(texts, b" ") else texts).chunks:
+        offsets = arrays.offsets(chunk)
+        letters = np.frombuffer(arrays.content(chunk) + b" ", np.uint8)
+        found.append((letters.take(offsets[:-1] - offsets[0]) == ord("0")) & (np.diff(offsets) > 1))
+    return np.concatenate(found)
 
 
 def with_gaps(column: Input, texts: Sequence[str | None]) -> Input:

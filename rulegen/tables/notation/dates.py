@@ -18,8 +18,28 @@ _TIME = (
     r"([ \x{202f}]?[AP]M)?( ?(Z|[A-Z]{3,4}|(UTC|GMT)?[+-][0-9]{2}(:?[0-9]{2})?))?$"
 )
 _ISO = re.compile(DATE_PATTERN).match
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 9)} | {"sept": 9}
+_MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutch
+    "january januar jänner janvier janv enero gennaio janeiro januari",
+    "february februar février févr febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet juil julio luglio julho",
+    "august août agosto augustus",
+    "september sept septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for spelling in (name, name[:3])
+}
+del _MONTH_NUMBERS["jui"]  # juin or juillet
+_MONTH = "(?P<m>[a-zäçéû]{3,10})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? +)?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<y>\d{4}|\d\d)"
@@ -28,13 +48,13 @@ _CLEAR = [
     for pattern in (
         r"(?P<y>\d{4})(?:[-/.]|\. |年|년 ?)(?P<m>\d\d?|[a-z]{3})(?:[-/.]|\. |月|월 ?)(?P<d>\d\d?)[日일.]?",
         r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
-        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<m>[a-z]{{3,9}})[.,]?[-/ ]?{_YEAR}",
-        rf"{_WEEKDAY}(?P<m>[a-z]{{3,9}})\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+        rf"{_WEEKDAY}{_DAY}\.?(?: de |[-/ ]?){_MONTH}[.,]?(?: de |[-/ ]?){_YEAR}",
+        rf"{_WEEKDAY}{_MONTH}\.?[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
     )
 ]
 # With dots, a short year needs two-digit days and months: 1.2.10 is a version.
 _UNCLEAR = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
-_COULD_BE = re.compile(r"\d[-/.年년] ?\d\d?[-/.月월] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d")
+_COULD_BE = re.compile(rf"\d[-/.年년] ?\d\d?[-/.月월] ?\d|(?i:(?<![a-z])({'|'.join(_MONTH_NUMBERS)})(?![a-z])).*\d\d")
 _LONGEST = 40  # letters, without the time
 _SHORT_YEARS_FROM = 1969  # as in POSIX
 

@@ -9,12 +9,10 @@ import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.ruleset import Input
-from rulegen.tables.arrays import Mask, decoded, has_bytes, is_text
+from rulegen.tables.arrays import Mask, has_bytes, is_text
 from rulegen.tables.notation import dates, numbers, units
 from rulegen.tables.options import ReadOptions, type_option
-from rulegen.tables.sheets import Reader, shown
-
-LineOf = Callable[[int], int]  # from the position of a text to its line in the source
+from rulegen.tables.sheets import Lines, Reader, shown
 
 _GLANCE = 32  # cells; most columns show their decimal mark at once
 _LONG_GLANCE = 1_000
@@ -85,17 +83,17 @@ class Spellings:
             *(f"`{name}` is read as numbers with the unit {shown(unit)}" for name, unit in with_units),
         ]
 
-    def decimal(self, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
+    def decimal(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
         if known := self._options.decimal or self._settled.get((_DECIMAL, at)):
             return known
         for cell in texts.slice(0, _GLANCE):
             if "." in (text := cell.as_py() or "") and numbers.marks_of(text) == ["point"]:
                 return self._settled.setdefault((_DECIMAL, at), "point")
-        return self._settle(_DECIMAL, at, texts, line_of)
+        return self._settle(_DECIMAL, at, texts, lines)
 
-    def date_order(self, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
+    def date_order(self, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
         known = self._options.date_order or self._settled.get((_DATE_ORDER, at))
-        return known or self._settle(_DATE_ORDER, at, texts, line_of)
+        return known or self._settle(_DATE_ORDER, at, texts, lines)
 
     def unit(self, at: int, texts: pa.ChunkedArray, wanted: Input) -> str:
         """The unit that all of a column's numbers must have: that of the first, if it suits the input."""
@@ -108,7 +106,7 @@ class Spellings:
         unit, stated = self._units[at], units.stated(wanted)
         return unit if unit == stated or (not stated and units.is_common(unit)) else ""
 
-    def check_signs(self, at: int, amounts: pa.ChunkedArray, line_of: LineOf) -> None:
+    def check_signs(self, at: int, amounts: pa.ChunkedArray, lines: Lines) -> None:
         """Takes note of percent signs, and refuses a second currency."""
         self._has_percentages |= has_bytes(amounts, b"%")
         signs = numbers.currencies(amounts)
@@ -117,9 +115,9 @@ class Spellings:
                 name, row = self._reader.names[at], pc.index(signs, sign).as_py()
                 message = f"{shown(amounts[row].as_py())} in column `{name}` is not in {first}, as earlier cells are"
                 help = f"convert the column to one currency, or learn with {type_option(name, 'category')}"
-                raise self._reader.error(message, help, line_of(row))
+                raise self._reader.error(message, help, int(lines[row]))
 
-    def _settle(self, question: Question, at: int, texts: pa.ChunkedArray, line_of: LineOf) -> str:
+    def _settle(self, question: Question, at: int, texts: pa.ChunkedArray, lines: Lines) -> str:
         answer, row = question.ask(texts)
         if answer:
             return self._settled.setdefault((question, at), answer)
@@ -129,7 +127,7 @@ class Spellings:
         answer = self._from_elsewhere(question, at) or (self._by_custom(text) if question is _DECIMAL else None)
         if answer is None:
             message = f"{shown(text)} in column `{self._reader.names[at]}` {question.doubt}"
-            raise self._reader.error(message, question.help, line_of(row))
+            raise self._reader.error(message, question.help, int(lines[row]))
         return self._settled.setdefault((question, at), answer)
 
     def _from_elsewhere(self, question: Question, at: int) -> str | None:
@@ -148,7 +146,7 @@ class Spellings:
         survey: dict[int, str] = {}
         for sheet in self._reader.batches(columns):
             for at in set(columns).difference(survey):
-                texts = decoded(sheet.columns[at])
+                texts = sheet.columns[at]
                 if is_text(texts.type) and _mostly_figures(texts) and (answer := question.ask(texts)[0]):
                     survey[at] = answer
         return survey

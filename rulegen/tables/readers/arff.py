@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.layout import counted
-from rulegen.tables.readers.streams import Text
+from rulegen.tables.readers.text import Text
 from rulegen.tables.sheets import Reader, Sheet
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -27,7 +27,8 @@ class Arff(Reader):
         names: list[str] = []
         self._nominal: set[int] = set()
         self._zeros: list[str | None] = []  # what a sparse row means by saying nothing
-        for self._data_line, line in enumerate((line.strip() for _, lines in text.lines() for line in lines), 1):
+        lines = (line.strip() for block in text.blocks() for line in block.decode().split("\n")[:-1])
+        for self._data_line, line in enumerate(lines, 1):
             if line.lower().startswith("@data"):
                 break
             if attribute := _ATTRIBUTE.match(line):
@@ -43,9 +44,9 @@ class Arff(Reader):
         super().__init__(text.file.name, names)
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
-        for first, lines in self._text.lines():
-            numbered = [(number, line) for number, line in enumerate(lines, first) if number > self._data_line]
-            rows = {number: row for number, line in numbered if (row := self._row(line.strip(), number))}
+        for numbers, block in self._text.numbered_blocks():
+            numbered = zip(numbers, block.decode().split("\n"), strict=False)
+            rows = {n: row for n, line in numbered if n > self._data_line and (row := self._row(line.strip(), n))}
             columns = {at: pa.chunked_array([[row[at] for row in rows.values()]], pa.string()) for at in wanted}
             columns |= {at: columns[at].dictionary_encode() for at in self._nominal.intersection(wanted)}
             yield Sheet(columns, np.array(list(rows), np.int64), tuple(self._text.notes))

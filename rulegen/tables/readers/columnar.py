@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet
 
-from rulegen.tables.readers.streams import File
+from rulegen.tables.readers.files import File
 from rulegen.tables.sheets import Reader, Sheet
 from rulegen.tables.values import normalised
 

@@ -8,21 +8,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rulegen.layout import counted
 from rulegen.tables.limits import MOST_COLUMNS
 from rulegen.tables.notation import numbers
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.readers.body import Body
 from rulegen.tables.readers.header import HEAD_ROWS, find_header, read_header
-from rulegen.tables.readers.records import Part, Record, Splitter, records
-from rulegen.tables.readers.streams import Text
-from rulegen.tables.sheets import Reader, Sheet, joined, text_sheet
+from rulegen.tables.readers.records import Record, Splitter, records
+from rulegen.tables.readers.text import Text
+from rulegen.tables.sheets import Reader, Sheet, joined
 from rulegen.threads import parallel_map
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # on a tie, the rarer in text wins
 _EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?\n')
 _BLOCKS_PER_BATCH = 16
 _HEAD_LETTERS = 2**18
+_COLUMNS_PER_BLOCK = 128  # a wider table gets larger blocks, since each column of a block has its overhead
+_MOST_JOINED = 8
 
 
 class Delimited(Reader):
@@ -55,47 +56,26 @@ class Delimited(Reader):
         self._splitter = Splitter(text.file, self.separator, len(self.names), stride, is_spaced)
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
-        body, short = Body(self.names), _ShortRows()
-        for sheet in body.trimmed(self._sheets(short)):
-            short.count(sheet)
-            yield dataclasses.replace(sheet, notes=(*self._text.notes, *self.choices, *body.notes, *short.notes))
+        body = Body(self.names)
+        for sheet in body.trimmed(self._sheets()):
+            yield dataclasses.replace(sheet, notes=(*self._text.notes, *self.choices, *body.notes))
 
-    def _sheets(self, short: "_ShortRows") -> Iterator[Sheet]:
-        blocks = self._text.blocks()
+    def _sheets(self) -> Iterator[Sheet]:
+        n_joined = min(1 + len(self.names) // _COLUMNS_PER_BLOCK, _MOST_JOINED)
+        blocks = self._text.blocks(n_joined)
         below_header = next(blocks).split(b"\n", self._n_skipped)[-1]
         jobs = self._splitter.jobs(filter(None, itertools.chain([below_header], blocks)), self._n_skipped + 1)
 
-        def cut_batch() -> list[Callable[[], Part]]:
-            return list(itertools.islice(jobs, _BLOCKS_PER_BATCH))
+        def cut_batch() -> list[Callable[[], Sheet]]:
+            return list(itertools.islice(jobs, max(_BLOCKS_PER_BATCH // n_joined, 2)))
 
         if not (batch := cut_batch()):
-            yield text_sheet([], [], len(self.names))
+            yield self._splitter.sheet_of([])
         while batch:
             # Cutting cannot be shared among threads, so the next batch is cut while this one is parsed.
             work: list[Callable[[], Any]] = [cut_batch, *batch]
-            batch, *parts = parallel_map(operator.call, work) if len(batch) > 1 else [job() for job in work]
-            short.lines.update(line for part in parts for line in part.short_lines)
-            yield joined([part.sheet for part in parts])
-
-
-class _ShortRows:
-    """Counts the padded rows, but only those that turn out to be data."""
-
-    def __init__(self) -> None:
-        self.lines: set[int] = set()
-        self._count = self._first = 0
-
-    def count(self, sheet: Sheet) -> None:
-        if self.lines and len(sheet):
-            found = self.lines.intersection(map(int, sheet.lines))
-            self.lines = {line for line in self.lines if line > sheet.lines[-1]}
-            self._count += len(found)
-            self._first = self._first or min(found, default=0)
-
-    @property
-    def notes(self) -> list[str]:
-        note = f"filled {counted(self._count, 'short row')} with missing values, the first on line {self._first:,}"
-        return [note] if self._count else []
+            batch, *sheets = parallel_map(operator.call, work) if len(batch) > 1 else [job() for job in work]
+            yield joined(sheets)
 
 
 def _first_records(head: str, separator: str, header_row: int | None) -> list[Record]:

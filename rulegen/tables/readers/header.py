@@ -1,5 +1,6 @@
 """Finds the column names among the titles and units that people put around them."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.language.contract import MISSING_WORDS, fold
-from rulegen.tables.notation import dates, numbers
-from rulegen.tables.readers.streams import File
+from rulegen.tables.notation import dates, numbers, units
+from rulegen.tables.readers.files import File
 from rulegen.tables.sheets import UNNAMED, tidy
 
 Row = Sequence[str]
@@ -18,11 +19,11 @@ _MOST_PREAMBLE = 10  # rows that look like a header and yet may stand above the 
 
 
 def is_figure(text: str) -> bool:
-    return bool(numbers.marks_of(text)) or dates.could_be_date(text)
+    return bool(numbers.marks_of(text)) or dates.could_be_date(text) or units.is_common(units.unit_of(text))
 
 
 def _filled(row: Row) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
+    return list(filter(None, map(str.strip, row)))
 
 
 def _extent(row: Row) -> int:
@@ -74,14 +75,42 @@ def read_header(file: File, rows: Sequence[Row], lines: Sequence[int], chosen: i
         help = f"pass `--header-row 0` if there is no header, or `--header-row {lines[at]}` if these are the names"
         raise file.error("this row holds figures where the column names should be", help, lines[at])
     width = max(_extent(row) for row in rows[at:] if len(row) <= len(rows[at]))
-    written = [tidy(cell) for cell in rows[at][:width]]
-    repeats = Counter(name.strip() for name in written)
-    names = [name.strip() if repeats[name.strip()] == 1 else name for name in written]
-    names = [name if name.strip() else f"{UNNAMED}{position}" for position, name in enumerate(names)]
+    written, n_rows = rows[at], at + 1
     notes = [f"the header is on line {lines[at]}; `--header-row` chooses another"] * (chosen is None and at > 0)
     if width > 2 and at + 2 < len(rows) and _is_subheading(rows[at + 1], rows[at + 2 :]):
-        return Header(names, at + 2, [*notes, f"left out the units or dashes on line {lines[at + 1]}"])
-    return Header(names, at + 1, notes)
+        n_rows += 1
+        if _has_groups(written, rows[at + 1]):
+            written = _grouped(written, rows[at + 1])
+            notes = [f"the column names are on lines {lines[at]} and {lines[at + 1]}"]
+        else:
+            notes.append(f"left out the units or dashes on line {lines[at + 1]}")
+    elif at and len(_filled(rows[at - 1])) > 1 and len(set(_filled(written))) < len(_filled(written)):
+        written = _grouped(rows[at - 1], written)
+        notes = [f"the column names are on lines {lines[at - 1]} and {lines[at]}"]
+    return Header(_names(written[:width]), n_rows, notes)
+
+
+def _names(written: Row) -> list[str]:
+    """Outer spaces are dropped, unless they are all that tells two names apart."""
+    tidied = [tidy(cell) for cell in written]
+    repeats = Counter(map(str.strip, tidied))
+    names = (name.strip() if repeats[name.strip()] == 1 else name for name in tidied)
+    return [name if name.strip() else f"{UNNAMED}{at}" for at, name in enumerate(names)]
+
+
+def _has_groups(upper: Row, lower: Row) -> bool:
+    """Whether the upper row leaves some column of the lower one without a name of its own."""
+    above = [name.strip() for name, cell in zip(upper, lower, strict=False) if cell.strip("-+ ")]
+    return "" in above or len(set(above)) < len(above)
+
+
+def _grouped(upper: Row, lower: Row) -> list[str]:
+    """Names from a header of two rows. One that repeats in the lower row gets its group's name in front."""
+    repeats, group, names = Counter(_filled(lower)), "", []
+    for above, name in itertools.zip_longest(map(str.strip, upper), map(str.strip, lower), fillvalue=""):
+        group = above or group
+        names.append(f"{group} {name}" if repeats[name] > 1 else name or above)
+    return names
 
 
 def _is_subheading(row: Row, below: Sequence[Row]) -> bool:

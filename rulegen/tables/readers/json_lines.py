@@ -1,20 +1,27 @@
-"""JSON Lines, and a JSON list of records.
-
-Arrow's reader is no use here: it moves timestamps to UTC, which changes their day, and refuses a column of mixed types.
-"""
+"""JSON Lines, and a JSON list of records."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.json
 
-from rulegen.tables.readers.streams import Text
-from rulegen.tables.sheets import Reader, Sheet
+from rulegen.tables.readers.text import Text
+from rulegen.tables.sheets import Lines, Reader, Sheet
 from rulegen.tables.values import from_values, normalised
 
-_Part = tuple[list[dict[str, Any]], list[int]]
+_Part = tuple[pa.Table | list[dict[str, Any]], Lines]
+_TYPES = {
+    frozenset(): pa.null(),
+    frozenset({str}): pa.string(),
+    frozenset({bool}): pa.bool_(),
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+}
 
 
 class JsonLines(Reader):
@@ -25,7 +32,7 @@ class JsonLines(Reader):
         self.has_lines = not text.head.lstrip().startswith("[")
         names: dict[str, Any] = {}
         for rows, _ in self._parts():  # any record may bring a new name
-            for row in rows:
+            for row in rows if isinstance(rows, list) else ():
                 names |= row
         self._keys = list(names)
         super().__init__(text.file.name, self._keys)
@@ -36,22 +43,26 @@ class JsonLines(Reader):
                 columns = {at: _column(rows, self._keys[at]) for at in wanted}
             except UnicodeError:
                 raise self.error("a text holds half of a surrogate pair, which is no character") from None
-            yield Sheet(columns, np.array(lines, np.int64), tuple(self._text.notes))
+            yield Sheet(columns, lines, tuple(self._text.notes))
 
     def _parts(self) -> Iterator[_Part]:
+        """Arrow reads each block that has the keys and types of an earlier one.
+
+        It cannot be left to find the types: it would move timestamps to UTC, and refuse a column of mixed types.
+        """
         if not self.has_lines:
             rows = self._parse(b"".join(self._text.blocks()).decode(), 1)
-            yield [self._record(row, 0) for row in rows], list(range(1, len(rows) + 1))
+            yield [self._record(row, 0) for row in rows], range(1, len(rows) + 1)
             return
-        for first, lines in self._text.lines():
-            numbered = {number: line for number, line in enumerate(lines, first) if line.strip()}
-            try:  # all at once is twice as quick
-                rows = json.loads(f"[{','.join(numbered.values())}]")
-            except (ValueError, RecursionError):
-                rows = []
-            if len(rows) != len(numbered):
-                rows = [self._parse(line, number) for number, line in numbered.items()]
-            yield list(map(self._record, rows, numbered)), list(numbered)
+        schema = None
+        for lines, block in self._text.numbered_blocks():
+            if schema and (table := _by_arrow(block, len(lines), schema)):
+                yield table, lines
+                continue
+            texts = zip(lines, block.decode().split("\n"), strict=False)
+            found = {line: self._record(self._parse(text, line), line) for line, text in texts if text.strip()}
+            yield (rows := list(found.values())), np.array(list(found), np.int64)
+            schema = _schema(rows)
 
     def _parse(self, text: str, line: int) -> Any:
         help = "write one record on each line, or one list of records"
@@ -68,5 +79,31 @@ class JsonLines(Reader):
         return value
 
 
-def _column(rows: list[dict[str, Any]], key: str) -> pa.ChunkedArray:
-    return normalised(from_values([row.get(key) for row in rows]))
+def _schema(rows: list[dict[str, Any]]) -> pa.Schema | None:
+    """The type of each key, if each has one plain type."""
+    kinds = defaultdict(set)
+    for key, kind in {(key, type(value)) for row in rows for key, value in row.items()}:
+        kinds[key].add(kind)
+    types = {key: _TYPES.get(frozenset(found - {type(None)})) for key, found in kinds.items()}
+    return pa.schema(types) if None not in types.values() and all(map(str.isprintable, types)) else None
+
+
+def _by_arrow(block: bytes, n_lines: int, schema: pa.Schema) -> pa.Table | None:
+    if (b"\n" + block).count(b"\n{") != n_lines:
+        return None
+    try:
+        table = pyarrow.json.read_json(
+            pa.BufferReader(block),
+            pyarrow.json.ReadOptions(block_size=2**18),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+    except pa.ArrowException:
+        return None
+    return table if len(table) == n_lines else None
+
+
+def _column(rows: pa.Table | list[dict[str, Any]], key: str) -> pa.ChunkedArray:
+    if isinstance(rows, list):
+        return normalised(from_values([row.get(key) for row in rows]))
+    return normalised(rows[key] if rows.schema.get_field_index(key) >= 0 else pa.nulls(len(rows)))

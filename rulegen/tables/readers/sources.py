@@ -8,9 +8,10 @@ from rulegen.sql.options import URL
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.readers.arff import Arff
 from rulegen.tables.readers.delimited import Delimited
+from rulegen.tables.readers.files import File
 from rulegen.tables.readers.frames import open_frame
 from rulegen.tables.readers.json_lines import JsonLines
-from rulegen.tables.readers.streams import File, Text
+from rulegen.tables.readers.text import Text
 from rulegen.tables.sheets import Reader
 
 # A comment or a code fence above the records is an error, but should be reported as one in JSON.

@@ -6,15 +6,16 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import pyarrow as pa
 import python_calamine
 
 from rulegen.errors import did_you_mean
 from rulegen.tables.limits import MOST_SHEET_CELLS
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.readers.body import Body
+from rulegen.tables.readers.files import BLOCK, File
 from rulegen.tables.readers.header import HEAD_ROWS, read_header
-from rulegen.tables.readers.streams import BLOCK, File
-from rulegen.tables.sheets import Reader, Sheet, text_sheet
+from rulegen.tables.sheets import Reader, Sheet, text_columns
 from rulegen.tables.values import text_of
 
 _CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>/]*>')  # one with content
@@ -30,11 +31,12 @@ class Workbook(Reader):
     def __init__(self, file: File, options: ReadOptions) -> None:
         _refuse_vast_sheets(file)
         try:
-            rows, notes = _rows(file, options.sheet)
+            values, notes = _chosen_sheet(file, options.sheet)
         except BaseException as error:  # a panic in the library is no Exception
             if isinstance(error, python_calamine.CalamineError) or type(error).__name__ == "PanicException":
                 raise file.error(f"cannot read the workbook: {error}", "save it again, with no password") from None
             raise
+        rows = [[text_of(cell) or "" for cell in row] for row in values]
         head = rows[: HEAD_ROWS + (options.header_row or 0)]
         header = read_header(file, head, range(1, len(head) + 1), options.header_row)
         width = max(
@@ -43,14 +45,20 @@ class Workbook(Reader):
         super().__init__(file.name, [*header.names, *[""] * (width - len(header.names))])
         self.choices = [*notes, *header.notes]
         body = Body(self.names)
-        (sheet,) = body.trimmed([text_sheet(rows[header.n_rows :], range(header.n_rows + 1, len(rows) + 1), width)])
+        below = Sheet(text_columns(rows[header.n_rows :], width), range(header.n_rows + 1, len(rows) + 1))
+        (sheet,) = body.trimmed([below])
+        # A number cell has no decimal mark to be in doubt about, and is no evidence about those in text cells.
+        kept = [values[line - 1] for line in sheet.lines]
+        for at in range(width):
+            if all(type(row[at]) in (int, float) or row[at] == "" for row in kept):
+                sheet.columns[at] = sheet.columns[at].cast(pa.float64())
         self._sheet = dataclasses.replace(sheet, notes=(*self.choices, *body.notes))
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
         yield self._sheet
 
 
-def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
+def _chosen_sheet(file: File, chosen: str | None) -> tuple[list[list[Any]], list[str]]:
     with file.reading(), file.path.open("rb") as stream:
         book = python_calamine.CalamineWorkbook.from_filelike(stream)
     visible = [s.name for s in book.sheets_metadata if s.visible == python_calamine.SheetVisibleEnum.Visible]
@@ -66,7 +74,7 @@ def _rows(file: File, chosen: str | None) -> tuple[list[list[str]], list[str]]:
             break
     name, rows = best
     notes = [f"read the sheet `{name}`, one of {len(visible)}; `--sheet` chooses another"]
-    return [[text_of(cell) or "" for cell in row] for row in rows], notes * (chosen is None and len(visible) > 1)
+    return rows, notes * (chosen is None and len(visible) > 1)
 
 
 def _values(book: python_calamine.CalamineWorkbook, name: str, has_merges: bool) -> list[list[Any]]:
