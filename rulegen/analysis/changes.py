@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rulegen.language.expressions import conjuncts
-from rulegen.language.printer import constant_text, name_text, statement_text
+from rulegen.language.printer import statement_text
 from rulegen.language.ruleset import Default, Rule, RuleSet, Statement
+from rulegen.language.words import constant_text, name_text
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Finds faults in a rule file by reading it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, cast
@@ -12,19 +13,20 @@ from rulegen.language.contract import key
 from rulegen.language.expressions import Span, Value
 from rulegen.language.fingerprints import counts_state
 from rulegen.language.parser import parse
-from rulegen.language.printer import constant_text, expr_text, name_text, to_text
+from rulegen.language.printer import expr_text, to_text
 from rulegen.language.program import Program, as_member
 from rulegen.language.ruleset import Input, RuleSet
+from rulegen.language.words import constant_text, name_text
 from rulegen.logic.case import comparable
 from rulegen.logic.grid import TOO_HARD, Undecided
 from rulegen.logic.review import Doubt, Review
 from rulegen.tables.options import ReadOptions, Source
 
-_DEFAULTS = ReadOptions()
 _MOST_CHOICES = 300
+_DIGITS = re.compile(r"\d")
 
 
-def check(rules: RuleSet, data: Source = None, weights: Any = None, options: ReadOptions = _DEFAULTS) -> Findings:
+def check(rules: RuleSet, data: Source, weights: Any, options: ReadOptions) -> Findings:
     program = Program(located(rules))
     if data is None:
         return check_text(program)
@@ -69,9 +71,10 @@ def named_values(rules: RuleSet) -> Iterator[tuple[Input, Value, Span | None, st
 
 def suggestion(value: Value, choices: Collection[Value]) -> Value | None:
     """The text that a value is probably a misspelling of. Among very many, some text is always close by chance."""
-    if len(choices) > _MOST_CHOICES:
+    if len(choices) > _MOST_CHOICES or not isinstance(value, str):
         return None
-    return closest(value, [choice for choice in choices if isinstance(choice, str)]) if isinstance(value, str) else None
+    digits = _DIGITS.findall(value)  # codes such as "A12" and "A13" are close, and yet different
+    return closest(value, [text for text in choices if isinstance(text, str) and _DIGITS.findall(text) == digits])
 
 
 def place_of(rules: RuleSet, value: ex.Constant, within: Span | None) -> Place:
@@ -150,20 +153,15 @@ def _dead(rules: RuleSet, review: Review) -> Iterator[Finding]:
 
 def _superfluous(rules: RuleSet, review: Review) -> Iterator[Finding]:
     for rule in (rules.rules[position] for position in review.redundant):
-        message = (
-            f"{rule_text(rule.name)} is redundant: without it, its rows would still get {constant_text(rule.outcome)}"
-        )
+        why = f"without it, its rows would still get {constant_text(rule.outcome)}"
+        message = f"{rule_text(rule.name)} is redundant: {why}"
         yield Finding("redundant-rule", message, rules.place(rule), "delete it; no prediction changes", rule.name)
     for position, part, is_alternative, needs_earlier in review.idle:
         name = rules.rules[position].name
-        if is_alternative:
-            why = "earlier rules take all the rows that it adds" if needs_earlier else "it adds no row to the rule"
+        if needs_earlier:
+            why = f"earlier rules take all the rows that it {'adds' if is_alternative else 'keeps out'}"
         else:
-            why = (
-                "earlier rules take all the rows that it keeps out"
-                if needs_earlier
-                else "the other conditions imply it"
-            )
+            why = "it adds no row to the rule" if is_alternative else "the other conditions imply it"
         message = f"the condition `{expr_text(part)}` in {rule_text(name)} is redundant: {why}"
         yield Finding("redundant-condition", message, rules.place(part), "delete it; no prediction changes", name)
 

@@ -16,9 +16,9 @@ from rulegen.engine.block import Block
 from rulegen.language.contract import key
 from rulegen.language.expressions import Value, conjuncts
 from rulegen.language.fingerprints import counts_state
-from rulegen.language.printer import constant_text, name_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Counts
+from rulegen.language.words import constant_text, name_text
 from rulegen.layout import counted, figure, percent
 from rulegen.tables.columns import Table
 
@@ -35,9 +35,10 @@ class Observed:
         self.program, self.rules = program, program.rules
         self.n_rows = 0
         self.notes: tuple[str, ...] = ()
-        self._rows, self._weight, self._matched, self._loss, self._loss_without = np.zeros(
-            (5, len(self.rules.deciders))
-        )
+        size = len(self.rules.deciders)
+        self._rows, self._weight = np.zeros(size), np.zeros(size)  # of the rows that it decides
+        self._matched = np.zeros(size)  # the rows that meet its condition, whichever rule decides them
+        self._loss, self._loss_without = np.zeros(size), np.zeros(size)  # on its rows; and if it were deleted
         self._values: dict[str, Counter[Value]] = defaultdict(Counter)
 
     def add(self, batch: Batch) -> NDArray[Any]:
@@ -82,11 +83,8 @@ class Observed:
     def _idle(self) -> Iterator[Finding]:
         for rule, rows, matched in zip(self.rules.rules, self._rows, self._matched, strict=False):
             if not rows:
-                why = (
-                    f"earlier rules take the {counted(matched, 'row')} that it matches"
-                    if matched
-                    else "no row matches it"
-                )
+                taken = f"earlier rules take the {counted(matched, 'row')} that it matches"
+                why = taken if matched else "no row matches it"
                 advice = "check its conditions, unless it is meant for cases that this table lacks"
                 message = f"{rule_text(rule.name)} never fires on this table: {why}"
                 yield Finding("no-rows", message, self.rules.place(rule), advice, rule.name)
@@ -119,9 +117,8 @@ class Observed:
             if (match := suggestion(value, self._values[column.name])) is not None:
                 message = f"no row has {constant_text(value)} as its {name_text(column.name)}"
                 kind: Kind = "unknown-class" if column is rules.target else "unknown-category"
-                yield Finding(
-                    kind, message, place_of(rules, value, span), f"did you mean {constant_text(match)}?", rule
-                )
+                advice = f"did you mean {constant_text(match)}?"
+                yield Finding(kind, message, place_of(rules, value, span), advice, rule)
 
     def _unseen(self) -> Iterator[Finding]:
         for column in (*self.rules.inputs, self.rules.target):
@@ -132,9 +129,8 @@ class Observed:
                 what = "values" if new[1:] else "a value"
                 message = f"in this table, {name_text(column.name)} has {what} that the file does not list: {items}"
                 if (match := suggestion(new[0][0], column.values)) is not None:
-                    advice = (
-                        f"if {constant_text(new[0][0])} means {constant_text(match)}, correct the table; or list it"
-                    )
+                    guess = f"{constant_text(new[0][0])} means {constant_text(match)}"
+                    advice = f"if {guess}, correct the table; or list it"
                 else:
                     advice = "such a value equals none of the listed ones; list it if that is right, or learn again"
                 yield Finding("unseen-category", message, self.rules.place(column), advice)

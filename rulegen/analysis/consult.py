@@ -15,9 +15,10 @@ from rulegen.errors import RulegenError
 from rulegen.language import expressions as ex
 from rulegen.language.contract import fold
 from rulegen.language.expressions import Value
-from rulegen.language.printer import constant_text, expr_text, name_text
+from rulegen.language.printer import expr_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input, Kind, Let
+from rulegen.language.words import constant_text, name_text
 from rulegen.layout import one_line, table
 from rulegen.logic.case import Row, names_read
 from rulegen.logic.relevance import Relevance

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from rulegen.analysis.changes import Change, changes
 from rulegen.analysis.wording import indented, json_row, rule_text, value_text
 from rulegen.errors import RulegenError
-from rulegen.language.printer import constant_text, name_text
 from rulegen.language.program import Program, value_type
 from rulegen.language.ruleset import Outcome, RuleSet
+from rulegen.language.words import constant_text, name_text
 from rulegen.layout import strict_json, table
 from rulegen.logic.case import Case, Row
 from rulegen.logic.grid import Region, Undecided
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
     from rulegen.analysis.flips import Flips
 
-_DEFAULTS = ReadOptions()
 _SEARCH_SHARE = 0.5
 
 
@@ -57,9 +56,8 @@ class Diff:
 
     def __str__(self) -> str:
         if self.witness:
-            verdict = (
-                f"The files are not equivalent{f': {self.remark}' if self.remark else ''}.\nFor example, {self.witness}"
-            )
+            remark = f": {self.remark}" if self.remark else ""
+            verdict = f"The files are not equivalent{remark}.\nFor example, {self.witness}"
         elif self.equivalent:
             verdict = "The files are equivalent: they give every possible row the same prediction."
         else:
@@ -85,9 +83,7 @@ class Diff:
         }
 
 
-def diff(
-    old: RuleSet, new: RuleSet, data: Source = None, weights: Any = None, options: ReadOptions = _DEFAULTS
-) -> Diff:
+def diff(old: RuleSet, new: RuleSet, data: Source, weights: Any, options: ReadOptions) -> Diff:
     if old.is_regression != new.is_regression:
         raise RulegenError("one file predicts classes and the other numbers, so they cannot be compared")
     programs, edits, flips = (Program(old), Program(new)), tuple(changes(old, new)), None
@@ -116,9 +112,10 @@ def _compare(old: Program, new: Program) -> tuple[Witness | None, str | None]:
         return None, None
     remark = None
     with contextlib.suppress(Undecided):
-        if (ordinary := differing(space.ordinary)) is None:
+        if (complete := differing(space.complete)) is None:
             remark = "they differ, but only on rows with a missing or unlisted value"
-        row = row if ordinary is None else ordinary
+        else:
+            row = complete
     was, now = (program.rules.deciders[Case(program, row).decide()] for program in (old, new))
     return Witness(row, was.outcome, was.name, now.outcome, now.name), remark
 

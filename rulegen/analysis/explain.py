@@ -11,10 +11,11 @@ from rulegen.analysis.wording import listed, value_text
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Expr, Value
 from rulegen.language.fingerprints import counts_state
-from rulegen.language.printer import expr_text, name_text
+from rulegen.language.printer import expr_text
 from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Counts, Rule
+from rulegen.language.ruleset import Counts, Let, Rule
+from rulegen.language.words import name_text
 from rulegen.logic.case import Case, Row
 from rulegen.logic.grid import Region, Undecided
 from rulegen.logic.nearest import Nearest
@@ -50,11 +51,7 @@ class Reasoning:
         failed = tuple(reason for rule in rules.rules[:position] for reason in self._failures(rule))
         read = rules.needs(map(ex.Name, self._read))
         derived = tuple(
-            Derived(
-                let.name, expr_text(let.value), self._case.value(ex.Name(let.name)), self._working(let.name, let.value)
-            )
-            for let in rules.lets
-            if let.name in read and not self._is_open(ex.Name(let.name))
+            self._derived(let) for let in rules.lets if let.name in read and not self._is_open(ex.Name(let.name))
         )
         probability = support = None
         if counts_state(rules) == "current" and all(reason.result != "not asked" for reason in met + failed):
@@ -62,18 +59,8 @@ class Reasoning:
             if not rules.is_regression:
                 probability = probabilities(rules)[position][rules.classes.index(cast(Value, decider.outcome))]
         comments = tuple(comment.text for comment in decider.comments)
-        return Explanation(
-            rules.target.name,
-            decider.outcome,
-            decider.name,
-            self.row,
-            met,
-            failed,
-            derived,
-            comments,
-            probability,
-            support,
-        )
+        answer = rules.target.name, decider.outcome, decider.name
+        return Explanation(*answer, self.row, met, failed, derived, comments, probability, support)
 
     def reasons(self, rule: Rule) -> Iterator[Reason]:
         return (self._reason(rule, part) for part in ex.conjuncts(rule.condition))
@@ -107,9 +94,10 @@ class Reasoning:
         self._read.update(names)
         return listed([f"{name_text(name)} {self._state(name)}" for name in names], most=len(names))
 
-    def _working(self, name: str, formula: Expr) -> str:
-        values = self._values_in(formula)
-        return self._state(name) + (f", as {values}" if values else "")
+    def _derived(self, let: Let) -> Derived:
+        values = self._values_in(let.value)
+        because = self._state(let.name) + (f", as {values}" if values else "")
+        return Derived(let.name, expr_text(let.value), self._case.value(ex.Name(let.name)), because)
 
     def _state(self, name: str) -> str:
         if self._is_open(ex.Name(name)):
@@ -129,7 +117,8 @@ class Reasoning:
 
     @cached_property
     def _numbers(self) -> list[float]:
-        nodes = (node for expr in (*self.program.lets.values(), *self.program.conditions) for node in ex.walk(expr))
+        tests = ex.distinct_tests((*self.program.lets.values(), *self.program.conditions))
+        nodes = (node for test in tests for node in ex.walk(test))
         constants: Iterator[Collection[Any]] = (
             node.values if isinstance(node, ex.Member) else [node.value] if isinstance(node, ex.Literal) else ()
             for node in nodes

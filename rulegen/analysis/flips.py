@@ -13,9 +13,9 @@ from rulegen.analysis.diff import Witness
 from rulegen.analysis.rows import Batch, read
 from rulegen.analysis.wording import indented
 from rulegen.engine.run import decide, outcomes
-from rulegen.language.printer import constant_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Outcome, RuleSet
+from rulegen.language.words import constant_text
 from rulegen.layout import counted, figure, percent, strict_json, table
 from rulegen.tables.options import ReadOptions, Source
 

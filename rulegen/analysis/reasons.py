@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rulegen.analysis.wording import indented, json_row, listed, rule_text, value_text
 from rulegen.language.expressions import Constant
-from rulegen.language.printer import constant_text, name_text
 from rulegen.language.ruleset import DEFAULT, Outcome
+from rulegen.language.words import constant_text, name_text
 from rulegen.layout import counted, percent, table
 from rulegen.logic.case import Row
 

@@ -48,14 +48,10 @@ def read(source: Source, programs: Sequence[Program], weights: Any, options: Rea
     for sheet in opened.reader.batches(list(dict.fromkeys(wanted + weighing.positions))):
         n_rows += len(sheet)
         given = weighing.of(sheet)
-        yield [
-            Batch(
-                table_of(opened, sheet, program.used_inputs),
-                known_target(opened, sheet, program.target) if is_labelled else None,
-                np.ones(len(sheet)) if given is None else given,
-            )
-            for program in programs
-        ]
+        weighed = np.ones(len(sheet)) if given is None else given
+        tables = {inputs: table_of(opened, sheet, inputs) for inputs in dict.fromkeys(p.used_inputs for p in programs)}
+        targets = (known_target(opened, sheet, p.target) if is_labelled else None for p in programs)
+        yield [Batch(tables[p.used_inputs], target, weighed) for p, target in zip(programs, targets, strict=True)]
     weighing.finish()
     if not n_rows:
         raise opened.reader.error("the table has no rows")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rulegen.language.expressions import Constant
-from rulegen.language.printer import constant_text, name_text
 from rulegen.language.ruleset import DEFAULT
+from rulegen.language.words import constant_text, name_text
 from rulegen.logic.case import Row
 
 _MOST_LISTED = 6

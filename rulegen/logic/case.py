@@ -86,9 +86,8 @@ def _apply(expr: Expr, known: list[Any]) -> Any:
         case ex.Compare(_, relation):
             return _RELATIONS[relation](*known)
         case ex.Member(_, values, negated):
-            return (
-                known[0] in (map(comparable, values) if isinstance(values[0], datetime.date) else values)
-            ) != negated
+            members = map(comparable, values) if isinstance(values[0], datetime.date) else values
+            return (known[0] in members) != negated
         case ex.Not():
             return not known[0]
         case ex.Negate():

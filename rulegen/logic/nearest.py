@@ -25,7 +25,6 @@ class Nearest:
     def __init__(self, space: Space, start: Row) -> None:
         self.space, self.grid = space, space.grid
         self.start = start
-        self._names = list(space.columns)
         self._origin = space.locate(start)
 
     def row_in(self, regions: Iterable[Region]) -> Row | None:
@@ -44,11 +43,8 @@ class Nearest:
             regions = self.grid.leave(box, hole, tuple(other for other in holes if other is not hole))
 
     def _cost(self, row: Row) -> tuple[int, float]:
-        pairs = (
-            (axis, self.start.get(name), row.get(name))
-            for name, axis in zip(self._names, self.space.axes, strict=False)
-        )
-        distances = [axis.distance(old, new) for axis, old, new in pairs if old != new]
+        axes = zip(self.space.names, self.space.axes, strict=False)
+        distances = [axis.distance(self.start[name], row[name]) for name, axis in axes if self.start[name] != row[name]]
         return len(distances), sum(distances)
 
     def _row_in_box(self, box: int) -> Row | None:
@@ -56,7 +52,7 @@ class Nearest:
         for at in self.grid.axes_in(self._origin & ~box):
             if at not in self.space.terms:
                 self.grid.spend(_STEPS_PER_VALUE)
-                row[self._names[at]] = self._value(at, box, row)
+                row[self.space.names[at]] = self._value(at, box, row)
         wrong = self._wrong_terms(box, row)
         for _ in range(2 * len(wrong)):
             # A ratio also crosses a threshold where its divisor changes sign, which is seldom what anyone means.
@@ -72,7 +68,7 @@ class Nearest:
         return None if wrong else row
 
     def _value(self, at: int, box: int, row: Row) -> Any:
-        return self.space.nearest[at](self.grid.cells(box, at), row.get(self._names[at]))
+        return self.space.nearest[at](self.grid.cells(box, at), row.get(self.space.names[at]))
 
     def _wrong_terms(self, box: int, row: Row) -> list[int]:
         tested = (at for at in self.grid.axes_in(self.grid.all ^ box) if at in self.space.terms)
@@ -82,7 +78,7 @@ class Nearest:
         return bool(self.grid.cells(box, at) >> self.space.axes[at].cell(value) & 1)
 
     def _changes_sign(self, row: Row) -> bool:
-        pairs = ((self.start.get(name), new) for name, new in row.items())
+        pairs = ((self.start[name], new) for name, new in row.items())
         return any(isinstance(old, float) and isinstance(new, float) and old * new < 0 for old, new in pairs)
 
     def _moves(self, term: int, box: int, row: Row) -> Iterator[Row]:

@@ -60,7 +60,7 @@ class Relevance:
 
     def _in_reading_order(self, position: int, axes: list[int]) -> list[tuple[str, int]]:
         """The inputs behind some axes, each with its axis."""
-        names, terms = list(self._space.columns), self._space.terms
+        names, terms = self._space.names, self._space.terms
         pairs = [(name, at) for at in axes for name in (terms[at].inputs if at in terms else [names[at]])]
         order = names_read(self._program, self._program.conditions[position])
         return sorted(pairs, key=lambda pair: order.index(pair[0]))

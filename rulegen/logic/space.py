@@ -7,6 +7,7 @@ empty region is a proof, while a point counts only once a row has been found for
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,10 +16,12 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple, cast
 
 from rulegen.language import expressions as ex
+from rulegen.language.contract import LARGEST_WHOLE
 from rulegen.language.expressions import Expr, Relation
-from rulegen.language.printer import constant_text, expr_text
+from rulegen.language.printer import expr_text
 from rulegen.language.program import Program, value_type
 from rulegen.language.ruleset import Input
+from rulegen.language.words import constant_text
 from rulegen.logic.axes import MISSING, Axis, Choice, Ordered
 from rulegen.logic.case import Case, Row, comparable, names_read
 from rulegen.logic.grid import Grid, Region, Undecided
@@ -67,7 +70,8 @@ class Space:
         for program in programs:
             for column in program.used_inputs:
                 self.columns[column.name].append(column)
-        self.index: dict[Any, int] = {name: i for i, name in enumerate(self.columns)}
+        self.names = list(self.columns)  # the first axes are these inputs, and the others are terms
+        self.index: dict[Any, int] = {name: i for i, name in enumerate(self.names)}
         self.terms: dict[int, Term] = {}
         self.cuts: dict[int, list[tuple[Relation, float]]] = defaultdict(list)
         n_tests = sum(view.survey() for view in self.views)
@@ -81,14 +85,21 @@ class Space:
         self.laws = tuple(dict.fromkeys(law for view in self.views for law in view.laws()))
 
     @cached_property
-    def ordinary(self) -> int:
-        """The box of the rows that have no missing or unlisted value."""
-        cells = [axis.listed for axis in self.axes]
-        for name, columns in self.columns.items():
-            at = self.index[name]
+    def complete(self) -> int:
+        """The box of the rows that have no missing or unlisted input."""
+        slabs = []
+        for at, (axis, columns) in enumerate(zip(self.axes, self.columns.values(), strict=False)):
+            cells = axis.listed
             for column in columns:
-                cells[at] &= ~self.axes[at].among(column.markers, column.exact)
-        return self.grid.box(own or axis.known for own, axis in zip(cells, self.axes, strict=True))
+                cells &= ~axis.among(column.markers, column.exact)
+            slabs.append(Region(self.grid.slab(at, cells or axis.known)))
+        return self.grid.meet(slabs).box
+
+    @cached_property
+    def ordinary(self) -> int:
+        """The box of the complete rows on which no arithmetic fails."""
+        known = (Region(self.grid.slab(at, self.axes[at].known)) for at in self.terms)
+        return self.complete & self.grid.meet(known).box
 
     def locate(self, row: Row) -> int:
         """The point that a row is at."""
@@ -203,11 +214,7 @@ class View:
         return bool((column := self._column(at)) and column.exact)
 
     def _column(self, at: int) -> Input | None:
-        return None if at in self.space.terms else self.program.inputs[self._names[at]]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return list(self.space.columns)
+        return None if at in self.space.terms else self.program.inputs[self.space.names[at]]
 
     def _threshold(self, test: ex.Compare) -> tuple[int, Relation, float] | None:
         """A comparison as a test of one axis. None if it does not depend on the row."""
@@ -220,7 +227,14 @@ class View:
         if b is not None:
             return self._term((self._key(left), self._key(right)), left, right), relation, 0.0
         cut = self._constants.value(right)
-        return None if cut is None else (a, relation, cut)
+        if cut is None:
+            return None
+        return (a, *_in_whole_numbers(relation, cut)) if self._counts_days(left) else (a, relation, cut)
+
+    def _counts_days(self, expr: Expr) -> bool:
+        if isinstance(expr, ex.Name) and expr.name in self.program.lets:
+            return self._counts_days(self.program.lets[expr.name])
+        return isinstance(expr, ex.Arithmetic) and self.program.kind(expr.left) == "date"
 
     def _axis(self, subject: Expr) -> int | None:
         """The axis of a number, date or category. None for a constant."""
@@ -248,6 +262,13 @@ class View:
             return self._constants.value(expr)
         symbol = expr.operator if isinstance(expr, ex.Arithmetic) else "negate"
         return _Key(None, (symbol, frozenset(parts) if symbol in ("+", "*") else parts))
+
+
+def _in_whole_numbers(relation: Relation, cut: float) -> tuple[Relation, float]:
+    """One form for the tests that agree on whole numbers, such as `< 14` and `<= 13`."""
+    if relation in ("<", ">=") and abs(cut) < LARGEST_WHOLE:
+        return "<=" if relation == "<" else ">", math.ceil(cut) - 1.0
+    return relation, float(math.floor(cut)) if relation in ("<=", ">") else cut
 
 
 class _Key(NamedTuple):

@@ -20,6 +20,7 @@ from rulegen.sql.options import SUFFIXES, URL, driver_of
 EMBEDDED = {"sqlite": "sqlite://", "duckdb": "duckdb://", "spark": "spark://local"}
 
 _CONNECT_SECONDS = 15
+_SQLITE_STEPS = 1_000_000
 _MYSQL_PARAMETERS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity")
 
 
@@ -67,7 +68,7 @@ def _driver(module: str, extra: str) -> Any:
 
 def _passwords(address: str) -> tuple[str, ...]:
     """As written and decoded, and in the pieces that a driver would cut an unescaped one into."""
-    written = re.findall(r"^[^:/]*:(.*)@|[?&]password=([^&]*)", address, re.DOTALL)
+    written = re.findall(r"^[^:/]*:(.*)@|[?&]\w*password=([^&]*)", address, re.DOTALL)
     whole = [spelling for pair in written for text in pair for spelling in (text, unquote(text))]
     return (*whole, *(piece for text in whole for piece in re.split("[@/?#:&=%]", text) if len(piece) > 2))
 
@@ -84,7 +85,9 @@ def _file(address: str) -> Path | None:
 
 def _sqlite(address: str) -> Any:
     path = _file(address)
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro" if path else ":memory:", uri=True)
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro" if path else ":memory:", uri=True)
+    connection.set_progress_handler(lambda: None, _SQLITE_STEPS)  # Ctrl-C is noticed only while Python runs
+    return connection
 
 
 def _duckdb(address: str) -> Any:

@@ -152,6 +152,12 @@ def test_the_sql_reads_like_the_rule_file(to):
     assert ("THEN 2  -- r1 predicts yes\n" if to == "duckdb" else "THEN 'r1'  -- predicts yes\n") in sql
 
 
+def with_lets(lets):
+    lets = list(lets)
+    rules = " ".join(f"rule r{i}: if v{i} > 1 then 1" for i in range(len(lets)))
+    return rulegen.parse(f"format 1 input x: number target y: number let {' let '.join(lets)} {rules} default 0")
+
+
 @pytest.mark.parametrize(
     ("model", "to", "options", "message"),
     [
@@ -173,6 +179,8 @@ def test_the_sql_reads_like_the_rule_file(to):
         (named("x"), "sqllite", {}, "did you mean `sqlite`"),
         (named("x"), None, {}, "name a target"),
         (one_test("number", "1 / (" * 40 + "x" + ")" * 40 + " > 1"), "duckdb", {}, "too long"),
+        (with_lets(f"v{i} = x + {i}" for i in range(1700)), "postgres", {}, "allows 1,664"),
+        (with_lets(["v0 = x", *(f"v{i + 1} = v{i}" for i in range(70))]), "mysql", {}, "build on one another"),
     ],
 )
 def test_what_cannot_be_said_faithfully_is_refused(model, to, options, message):

@@ -98,6 +98,12 @@ def test_every_capital_is_lowered(database, last):
     assert set(scored(database, model, {"x": [f"A{letter}" for letter in capitals]})["prediction"]) == {1}
 
 
+def test_the_sql_names_every_capital_of_the_letters_that_a_rule_uses():
+    capitals = [letter for letter in map(chr, range(0x80, 0x20000)) if fold(letter) != letter]
+    sql = one_test("category", f"x = {constant_text(fold(''.join(capitals)))}").emit("postgres")
+    assert [letter for letter in capitals if letter not in sql] == []
+
+
 def test_a_final_sigma_stays_a_letter_of_its_own(database):
     model = one_test("category", 'x = "οδος"')
     assert scored(database, model, {"x": ["ΟΔΟΣ", "Οδος"]})["prediction"] == [0, 1]

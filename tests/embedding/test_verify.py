@@ -90,6 +90,14 @@ def test_a_deployed_file_of_any_form_is_run_on_a_temporary_table(churn, tmp_path
     assert path.read_bytes() == before
 
 
+def test_a_moved_threshold_is_caught_at_the_end_of_a_long_list(tmp_path):
+    rules = " ".join(f"rule r{i}: if x = {i} and z <= {i % 7}.5 then {i % 3 + 1}" for i in range(600))
+    text = f"format 1 input x: number input z: number target y: category {rules} default 0"
+    code = rulegen.parse(planted(text, "x = 599 and z <=", "x = 599 and z <")).emit("sqlite")
+    result = verified(rulegen.parse(text), tmp_path, code, to="sqlite")
+    assert {item.expected_rule for item in result.differences} == {"r599"}
+
+
 def test_plainly_written_sql_is_found_wrong(tmp_path):
     model = rulegen.parse("format 1 input x: number target y: category rule r: if x > 50 then 1 default 0")
     code = "select *, case when x > 50 then 1 else 0 end as prediction from orders;"

@@ -125,6 +125,20 @@ def test_without_a_list_of_values_the_table_shows_a_misspelling():
     assert 'did you mean "Month-to-month"?' in str(model.check(TABLE))
 
 
+def test_another_code_is_not_a_misspelling():
+    model = rulegen.parse('format 1 input zip: category target t: number rule r: if zip = "10014" then 1 default 0')
+    assert found(model.check({"zip": ["10012", "10013"]})) == [("no-rows", "r")]
+
+
+@pytest.mark.parametrize("test", ["x < {0}", 'c = "v{0}" and x > 5'])
+def test_thousands_of_rules_are_all_decided(test):
+    rules = " ".join(f"rule r{i}: if {test.format(i)} then {i + 1}" for i in range(2000))
+    late = f"rule late: if {test.format(1234)} then 0"
+    model = rulegen.parse(f"format 1 input x: number input c: category target t: number {rules} {late} default 0")
+    result = model.check()
+    assert (found(result), result.undecided) == ([("shadowed", "late")], ())
+
+
 def test_a_class_that_only_a_dead_rule_concludes_is_never_concluded():
     result = rulegen.parse(HEAD + 'rule r: if vip and not vip then "yes" default "no"').check()
     assert found(result) == [("class-never-concluded", None), ("never-fires", "r")]

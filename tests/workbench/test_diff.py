@@ -87,6 +87,30 @@ def test_what_cannot_be_proved_is_undecided(old, new, reason):
     assert reason in result.remark
 
 
+def one_rule(condition):
+    inputs = "input a: number input b: number input start: date input end: date let days = end - start"
+    return rulegen.parse(f"format 1 {inputs} target t: number rule r: if {condition} then 1 default 0")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "equivalent"),
+    [
+        ("days < 14", "end - start <= 13", True),
+        ("days >= 13.5", "days > 13.5", True),
+        ("not days > -0.5", "days < 0", True),
+        ("days < 14", "days <= 14", False),
+        ("a - b < 14", "a - b <= 13", False),
+    ],
+)
+def test_the_days_between_two_dates_are_whole(old, new, equivalent):
+    assert one_rule(old).diff(one_rule(new)).equivalent is equivalent
+
+
+def test_a_division_by_zero_is_not_blamed_on_a_missing_input():
+    result = one_rule("a / b > 1").diff(one_rule("a / b > 1 or (b = 0 and a > 0)"))
+    assert (result.remark, result.witness.row["b"]) == (None, 0)
+
+
 def test_a_table_settles_what_the_search_cannot():
     template = "format 1 input x: {} target t: number rule r: if x = {} then 1 default 0"
     old, new = rulegen.parse(template.format("number", 1)), rulegen.parse(template.format("category", '"1"'))

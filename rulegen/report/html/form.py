@@ -8,9 +8,9 @@ from typing import Any, cast
 from rulegen.language import expressions as ex
 from rulegen.language.contract import MISSING_WORDS, NUMBER_PATTERN, fold, key
 from rulegen.language.expressions import Constant, Expr, Value
-from rulegen.language.printer import constant_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input
+from rulegen.language.words import constant_text
 from rulegen.logic.case import comparable
 from rulegen.logic.witnesses import witnesses
 from rulegen.report.html.words import label

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import html
 import itertools
 import math
@@ -116,9 +117,10 @@ def _definition(program: Program, value: ex.Expr) -> Markup:
 def _steps(program: Program, evaluation: Evaluation) -> Iterator[_Step]:
     scores: tuple[RuleScore | RuleFit, ...] = evaluation.rules
     lefts = reversed(list(itertools.accumulate((score.rows for score in reversed(scores[1:])), initial=0.0)))
+    worded = functools.cache(functools.partial(in_words, program))
     for decider, score, left, interval in zip(program.rules.deciders, scores, lefts, _intervals(scores), strict=True):
         parts = ex.conjuncts(decider.condition) if isinstance(decider, Rule) else ()
-        conditions = [in_words(program, part, is_nested=len(parts) > 1) for part in parts]
+        conditions = [worded(part, is_nested=len(parts) > 1) for part in parts]
         yield _Step(decider, conditions, score, 1 - (left + score.rows) / evaluation.weight, left, interval)
 
 

@@ -6,8 +6,9 @@ from markupsafe import Markup
 
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
-from rulegen.language.printer import constant_text, expr_text
+from rulegen.language.printer import expr_text
 from rulegen.language.program import Program
+from rulegen.language.words import constant_text
 from rulegen.layout import one_line
 
 _NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "=": "", "!=": "not"}

@@ -37,10 +37,10 @@ def probes(program: Program) -> list[Row]:
     conditions, pools = program.conditions, _telling_values(program, program.conditions)
     most = min(_MOST_VARIED, _MOST_CELLS // max(len(pools), 1), _MOST_RULES_TRIED // max(len(conditions), 1))
     starts = [(row, conditions[at : at + 1]) for at, row in enumerate(witnesses(program)) if row is not None]
-    starts += [(row, (test,)) for row, test in itertools.islice(_pivotal_rows(program), most)]
+    starts += [(row, (test,)) for row, test in itertools.islice(_pivotal_rows(program), most // 2)]
     bases = [row for row, _ in starts] or [dict.fromkeys(pools)]
     varied = itertools.islice(_varied(program, starts), most)
-    mixed = itertools.islice(_mixed(bases, pools), min(_MOST_MIXED, most))
+    mixed = itertools.islice(_mixed(bases, pools), min(_MOST_MIXED, most // 4))
     return list({tuple(map(row.get, pools)): row for row in itertools.chain(bases, varied, mixed)}.values())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from rulegen.analysis.wording import listed
 from rulegen.language.words import constant_text, name_text
 from rulegen.layout import counted, one_line, strict_json
 
@@ -66,14 +67,10 @@ class Verification:
             lines = [f"{self.target}: the code agrees with the rules on all {rows}."]
         else:
             lines = [f"{self.target}: the code differs from the rules on {self.n_differences:,} of {rows}."]
-            # One example for each way of going wrong says more than the first few rows.
-            examples = {(item.expected_rule, item.got_rule): item for item in reversed(self.differences)}
-            lines += [f"\n{item}" for item in self.differences if any(item is own for own in examples.values())][
-                :_SHOWN
-            ]
+            lines += [f"\n{item}" for item in self._examples()]
         if self.unreached:
-            names = ", ".join(map(name_text, self.unreached[:_SHOWN])) + (", ..." if self.unreached[_SHOWN:] else "")
-            lines.append(f"\nNo row reached {counted(len(self.unreached), 'rule')}: {one_line(names)}.")
+            names = one_line(listed(list(map(name_text, self.unreached))))
+            lines.append(f"\nNo row reached {counted(len(self.unreached), 'rule')}: {names}.")
         return "\n".join(lines)
 
     def to_frame(self) -> pd.DataFrame:
@@ -84,6 +81,13 @@ class Verification:
 
     def to_dict(self) -> dict[str, Any]:
         return {"ok": self.ok, **strict_json(self)}
+
+    def _examples(self) -> list[Difference]:
+        """One for each way of going wrong, which says more than the first few rows."""
+        first: dict[tuple[str, str | None], Difference] = {}
+        for item in self.differences:
+            first.setdefault((item.expected_rule, item.got_rule), item)
+        return list(first.values())[:_SHOWN]
 
 
 def _answer(prediction: Any, rule: str | None) -> str:

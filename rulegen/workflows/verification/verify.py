@@ -34,18 +34,17 @@ from rulegen.workflows.verification.storage import TYPES, Cells, as_text, out_of
 
 _MOST_KEPT = 1_000
 _LARGEST_CODE = 256 * 2**20
-_DEFAULT_OPTIONS, _DEFAULT_READING = EmitOptions(), ReadOptions()
 
 
 def verify(
     program: Program,
-    data: Source = None,
+    data: Source,
     *,
-    to: str | None = None,
-    url: Any = None,
-    deployed: FilePath | None = None,
-    options: EmitOptions = _DEFAULT_OPTIONS,
-    reading: ReadOptions = _DEFAULT_READING,
+    to: str | None,
+    url: Any,
+    deployed: FilePath | None,
+    options: EmitOptions,
+    reading: ReadOptions,
 ) -> Verification:
     """Checks freshly emitted code, or else the file `deployed`."""
     target = _target(to, url, deployed)
@@ -142,9 +141,10 @@ def _target(to: str | None, url: Any, deployed: FilePath | None) -> str:
 
 
 def _verbatim(item: Input, column: str) -> Input:
-    return (
-        Input(column, "category", exact=True) if input_type(item) == "text" else dataclasses.replace(item, name=column)
-    )
+    """The input as read from its column, with text left as it is spelled."""
+    if input_type(item) == "text":
+        return Input(column, "category", exact=True)
+    return dataclasses.replace(item, name=column)
 
 
 def _array(column: Column) -> pa.Array:
