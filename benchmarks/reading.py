@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rulegen.language.printer import name_text
+from rulegen.language.words import name_text
 from rulegen.tables.scoring import bind
 from rulegen.tables.training import training_data
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from rulegen.language.expressions import Expr
-from rulegen.language.printer import constant_text, expr_text
+from rulegen.language.printer import expr_text
 from rulegen.language.ruleset import Outcome
+from rulegen.language.words import constant_text
 from rulegen.layout import one_line, strict_json, width
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ import hashlib
 import re
 from typing import Literal
 
-from rulegen.language.printer import constant_text, expr_text, to_text
+from rulegen.language.printer import expr_text, to_text
 from rulegen.language.ruleset import Fingerprint, RuleSet
+from rulegen.language.words import constant_text
 
 _LEARNED_LINE = re.compile(r'^learned "([0-9a-f]{8})"\n', re.MULTILINE)
 

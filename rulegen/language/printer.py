@@ -7,8 +7,6 @@ from rulegen.language import ruleset as rs
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.words import constant_text, name_text
 
-__all__ = ["constant_text", "counts_text", "expr_text", "name_text", "statement_text", "to_text"]
-
 _WIDTH = 100  # only lists of declared values are wrapped
 _INDENT = "  "
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulegen.errors import RulegenError
-from rulegen.language.printer import expr_text, name_text
+from rulegen.language.printer import expr_text
+from rulegen.language.words import name_text
 from rulegen.trees.conditions import binary_conditions
 from rulegen.trees.grower.layout import MULTIWAY, PAIR, SPLIT, SUBSET, THRESHOLD, TIE, Log, Record, Records
 from rulegen.trees.options import TreeOptions

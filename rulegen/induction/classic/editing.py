@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Expr
-from rulegen.language.printer import expr_text, name_text
+from rulegen.language.printer import expr_text
 from rulegen.language.ruleset import Comment, Default, Rule, RuleSet
+from rulegen.language.words import name_text
 
 D = TypeVar("D", Rule, Default)
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from rulegen import layout
 from rulegen.language.expressions import Expr, Value, all_of
-from rulegen.language.printer import constant_text, expr_text, name_text
+from rulegen.language.printer import expr_text
+from rulegen.language.words import constant_text, name_text
 from rulegen.trees.fit import Fitted
 from rulegen.trees.pruning.sums import Working
 from rulegen.trees.tree import Branch, Tree
