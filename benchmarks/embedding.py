@@ -14,9 +14,9 @@ import pyarrow as pa
 from sklearn.tree import DecisionTreeClassifier
 
 import rulegen
+from rulegen.language.program import input_type
 from rulegen.layout import figure
 from rulegen.sql.conditions import Conditions
-from rulegen.sql.operands import input_type
 from tests.embedding.engines import opened, why_absent
 
 TRAINING_ROWS = 100_000

@@ -51,6 +51,12 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{figure(number)} {noun if number == 1 else plural or noun + 's'}"
 
 
+def listed(items: Sequence[str], last: str = "and", most: int = 6) -> str:
+    """Such as `a, b and c`. A long list ends in the number of items left out."""
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else items
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
 def strict_json(value: Any) -> Any:
     """Dataclasses, tuples and arrays as dicts and lists, with None for a number that is not finite."""
     if isinstance(value, float):

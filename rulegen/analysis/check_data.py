@@ -8,10 +8,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.analysis.check import check_text, named_values, place_of, suggestion
+from rulegen.analysis.check import check_text
 from rulegen.analysis.findings import Finding, Findings, Kind, in_file_order
 from rulegen.analysis.rows import Batch
-from rulegen.analysis.wording import listed, rule_text
+from rulegen.analysis.spelling import named_values, place_of, suggestion
+from rulegen.analysis.wording import rule_text
 from rulegen.engine.block import Block
 from rulegen.language.contract import key
 from rulegen.language.expressions import Value, conjuncts
@@ -19,7 +20,7 @@ from rulegen.language.fingerprints import counts_state
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Counts
 from rulegen.language.words import constant_text, name_text
-from rulegen.layout import counted, figure, percent
+from rulegen.layout import counted, figure, listed, percent
 from rulegen.tables.columns import Table
 
 # Coverage has drifted when chance would move any rule that far in under 1 table of 100, and its odds moved by half.

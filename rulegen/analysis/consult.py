@@ -10,7 +10,7 @@ from typing import Any
 from rulegen.analysis.answers import read_value, unlisted
 from rulegen.analysis.explain import Reasoning
 from rulegen.analysis.reasons import Explanation
-from rulegen.analysis.wording import indented, listed, rule_text
+from rulegen.analysis.wording import indented, rule_text
 from rulegen.errors import RulegenError
 from rulegen.language import expressions as ex
 from rulegen.language.contract import fold
@@ -18,8 +18,8 @@ from rulegen.language.expressions import Value
 from rulegen.language.printer import expr_text
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Input, Kind, Let
-from rulegen.language.words import constant_text, name_text
-from rulegen.layout import one_line, table
+from rulegen.language.words import bare_text, constant_text, name_text
+from rulegen.layout import listed, one_line, table
 from rulegen.logic.case import Row, names_read
 from rulegen.logic.relevance import Relevance
 
@@ -38,7 +38,7 @@ class Question:
     rule: str
 
     def __str__(self) -> str:
-        choices = [constant_text(c) if isinstance(c, bool) else str(c) for c in self.choices]
+        choices = list(map(bare_text, self.choices))
         return one_line(f"{self.name} ({listed(choices, 'or', _MOST_CHOICES_SHOWN) or _HINTS[self.kind]})?")
 
 
@@ -71,9 +71,8 @@ class Consultation:
         explanation = Reasoning(self._program, self.answers).explanation()
         if all(reason.result != "not asked" for reason in explanation.met + explanation.failed):
             return explanation
-        return dataclasses.replace(
-            explanation, remark="What was not asked for could change the rule, but not the answer."
-        )
+        remark = "What was not asked for could change the rule, but not the answer."
+        return dataclasses.replace(explanation, remark=remark)
 
     def answer(self, value: Any) -> None:
         """A value or its text, or None for unknown. One that cannot be read is an error, and the question stays."""
@@ -114,9 +113,8 @@ class Consultation:
             try:
                 line = ask(f"{self.question} ").strip()
             except EOFError:
-                raise RulegenError(
-                    f"the answers ended before a conclusion; `{self._asked()[0]}` is still needed"
-                ) from None
+                needed, _ = self._asked()
+                raise RulegenError(f"the answers ended before a conclusion; `{needed}` is still needed") from None
             try:
                 self._obey(line, say)
             except RulegenError as error:

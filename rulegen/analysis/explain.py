@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from rulegen.analysis.reasons import Counterfactual, Derived, Explanation, Reason, Result
-from rulegen.analysis.wording import listed, value_text
+from rulegen.analysis.wording import value_text
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Expr, Value
 from rulegen.language.fingerprints import counts_state
@@ -16,6 +16,7 @@ from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Counts, Let, Rule
 from rulegen.language.words import name_text
+from rulegen.layout import listed
 from rulegen.logic.case import Case, Row
 from rulegen.logic.grid import Region, Undecided
 from rulegen.logic.nearest import Nearest
@@ -50,9 +51,8 @@ class Reasoning:
         met = tuple(self.reasons(decider)) if isinstance(decider, Rule) else ()
         failed = tuple(reason for rule in rules.rules[:position] for reason in self._failures(rule))
         read = rules.needs(map(ex.Name, self._read))
-        derived = tuple(
-            self._derived(let) for let in rules.lets if let.name in read and not self._is_open(ex.Name(let.name))
-        )
+        settled = (let for let in rules.lets if let.name in read and not self._is_open(ex.Name(let.name)))
+        derived = tuple(map(self._derived, settled))
         probability = support = None
         if counts_state(rules) == "current" and all(reason.result != "not asked" for reason in met + failed):
             support = cast(Counts, decider.counts).rows

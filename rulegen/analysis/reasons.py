@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from rulegen.analysis.wording import indented, json_row, listed, rule_text, value_text
+from rulegen.analysis.wording import indented, json_row, rule_text, value_text
 from rulegen.language.expressions import Constant
 from rulegen.language.ruleset import DEFAULT, Outcome
 from rulegen.language.words import constant_text, name_text
-from rulegen.layout import counted, percent, table
+from rulegen.layout import counted, listed, percent, table
 from rulegen.logic.case import Row
 
 if TYPE_CHECKING:

@@ -19,6 +19,8 @@ from rulegen.tables.targets import Weights, known_target
 
 Floats = NDArray[np.float64]
 
+_LARGEST_LOSS = 1e300  # so that sums stay finite
+
 
 class Batch(NamedTuple):
     table: Table
@@ -31,7 +33,8 @@ class Batch(NamedTuple):
             return np.full(len(positions), np.nan)
         if rules.is_regression:
             with np.errstate(over="ignore"):
-                return np.minimum(np.square(self.target.data - outcomes(rules).take(positions)), 1e300)  # type: ignore[no-any-return]
+                squares: Floats = np.square(self.target.data - outcomes(rules).take(positions))
+            return np.minimum(squares, _LARGEST_LOSS)
         levels, exact = self.target.levels, rules.target.exact
         code_of = {key(label, exact): code for code, label in enumerate(levels)}
         given = np.array([code_of[key(label, exact)] for label in outcomes(rules).tolist()])

@@ -68,11 +68,10 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _program(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+
+
+def _program(version: Annotated[bool, _VERSION] = False) -> None:
     """Learn a short list of if-then rules from a table, edit it as text, and embed it as Python or SQL.
 
     Start with `rulegen learn DATA --target COLUMN -o FILE.rules`.

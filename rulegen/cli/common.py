@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
@@ -47,6 +48,11 @@ def for_terminal(text: str) -> str:
 
 def note(text: str) -> None:
     print(for_terminal(text), file=sys.stderr, flush=True)
+
+
+def put_notes(lines: Iterable[str]) -> None:
+    for line in lines:
+        note(f"note: {line}")
 
 
 def put(text: str, output: Path | None = None) -> None:

@@ -10,16 +10,15 @@ from rulegen.cli.common import Json, OptionalData, RulesFile
 from rulegen.errors import RulegenError
 from rulegen.tables.options import ReadOptions
 
+_SET = typer.Option("--set", metavar="NAME=VALUE", help="Give an input, or change one of the row. Repeatable.")
+
 
 def command(
     file: RulesFile,
     reading: ReadOptions,
     data: OptionalData = None,
     row: Annotated[int | None, typer.Option(metavar="N", help="The row of the table, counting from 1.")] = None,
-    values: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Give an input, or change one of the row. Repeatable."),
-    ] = None,
+    values: Annotated[list[str] | None, _SET] = None,
     as_json: Json = False,
 ) -> None:
     """Say why one row gets its answer, and the smallest change that would give another.

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, note, protect, show
+from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, protect, put_notes, show
 from rulegen.tables.options import ReadOptions
 
 
@@ -24,6 +24,5 @@ def command(
     """
     protect(output, file, data)
     report = rulegen.load(file).report(data, title=title, weights=weights, **vars(reading))
-    for line in report.evaluation.notes:
-        note(f"note: {line}")
+    put_notes(report.evaluation.notes)
     show(report, as_json, output)

@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import FINDINGS, Json, OptionalData, Output, RulesFile, note, protect, show
+from rulegen.cli.common import FINDINGS, Json, OptionalData, Output, RulesFile, protect, put_notes, show
 from rulegen.cli.emit import To
 from rulegen.emitters.options import EmitOptions
 from rulegen.tables.options import ReadOptions
+
+_URL = typer.Option("--url", metavar="URL", help="The database to run on, such as postgresql://user@host/shop.")
+_DEPLOYED = typer.Option(metavar="FILE", help="Run this file instead of freshly emitted code.")
 
 
 def command(
@@ -17,12 +20,8 @@ def command(
     reading: ReadOptions,
     data: OptionalData = None,
     to: To = None,
-    url: Annotated[
-        str | None, typer.Option(help="The database to run on, such as postgresql://user@host/shop.")
-    ] = None,
-    deployed: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Run this file instead of freshly emitted code.")
-    ] = None,
+    url: Annotated[str | None, _URL] = None,
+    deployed: Annotated[Path | None, _DEPLOYED] = None,
     as_json: Json = False,
     output: Output = None,
 ) -> None:
@@ -37,8 +36,7 @@ def command(
 
     protect(output, file, data, deployed)
     result = verify(Program(load(file)), data, to=to, url=url, deployed=deployed, options=options, reading=reading)
-    for line in result.notes:
-        note(f"note: {line}")
+    put_notes(result.notes)
     show(result, as_json, output)
     if not result.ok:
         raise typer.Exit(FINDINGS)

@@ -21,11 +21,10 @@ from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.printer import expr_text
 from rulegen.language.probabilities import probabilities
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type, marker_keys
 from rulegen.language.ruleset import Input, Rule
 from rulegen.layout import one_line
 from rulegen.sql.dialects import DIALECTS, Dialect
-from rulegen.sql.operands import input_type, marker_keys
 
 Node = dict[str, Any]
 

@@ -6,13 +6,14 @@ from typing import Literal
 
 from rulegen.errors import RulegenError, did_you_mean
 from rulegen.language.fingerprints import counts_state
-from rulegen.language.ruleset import Outcome, RuleSet
-from rulegen.language.words import constant_text
+from rulegen.language.ruleset import RuleSet
+from rulegen.language.words import bare_text
 from rulegen.options import Group, option
 from rulegen.sql.dialects import DIALECTS, OTHER_NAMES
 
 TARGETS = ("python", *DIALECTS)
 DEFAULT_TABLE = "data"
+_PATH = "[SCHEMA.]NAME"
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,9 @@ class EmitOptions(Group):
     In the library, `columns` may also be a mapping from input to column.
     """
 
-    table: str | None = option(
-        None, f"The table that the SQL reads. Default: {DEFAULT_TABLE}.", metavar="[SCHEMA.]NAME"
-    )
+    table: str | None = option(None, f"The table that the SQL reads. Default: {DEFAULT_TABLE}.", metavar=_PATH)
     form: Literal["select", "view", "expression", "dbt"] = option("select", "The kind of SQL.")
-    view: str | None = option(None, "The name of the view. Default: TABLE_predictions.", metavar="[SCHEMA.]NAME")
+    view: str | None = option(None, "The name of the view. Default: TABLE_predictions.", metavar=_PATH)
     columns: tuple[str, ...] = option((), "Read an input from another column. Repeatable.", metavar="INPUT=COLUMN")
     prediction_name: str | None = option(None, "The name of the output `prediction`.", metavar="NAME")
     rule_name: str | None = option(None, "The name of the output `rule`.", metavar="NAME")
@@ -62,7 +61,7 @@ class EmitOptions(Group):
         taken = {column.lower() for column in self.sources(rules).values()}
         wanted = [self.prediction_name or "prediction", self.rule_name or "rule"]
         if self.probabilities:
-            wanted += [f"p_{outcome_text(label)}" for label in rules.classes]
+            wanted += [f"p_{bare_text(label)}" for label in rules.classes]
         names = []
         for name in wanted:
             while name.lower() in taken:
@@ -78,7 +77,3 @@ def target_named(name: str) -> str:
         advice = f"choose from {', '.join(TARGETS)}" if target == "sql" else did_you_mean(target, TARGETS)
         raise RulegenError(f"unknown target `{name}`", help=advice)
     return target
-
-
-def outcome_text(outcome: Outcome) -> str:
-    return outcome if isinstance(outcome, str) else constant_text(outcome)

@@ -75,18 +75,16 @@ class Builder(Transformer[Token, tuple[Written, ...]]):
 
     def cost(self, keyword: Token, *parts: Any) -> Written:
         actual, _, predicted, _, amount = parts
-        return _written(
-            keyword, rs.Cost(actual.value, predicted.value, _amount(amount), span=span_of(keyword, predicted))
-        )
+        span = span_of(keyword, predicted)
+        return _written(keyword, rs.Cost(actual.value, predicted.value, _amount(amount), span=span))
 
     def let(self, keyword: Token, name: ex.Name, _: Token, value: Expr) -> Written:
         return _written(keyword, rs.Let(name.name, value, span=name.span))
 
     def rule(self, keep: Token | None, keyword: Token, *parts: Any) -> Written:
         name, _, _, condition, then, outcome, counts = parts
-        rule = rs.Rule(
-            name.name, condition, outcome.value, counts, bool(keep), span=name.span, outcome_span=outcome.span
-        )
+        spans = {"span": name.span, "outcome_span": outcome.span}
+        rule = rs.Rule(name.name, condition, outcome.value, counts, bool(keep), **spans)
         tests = condition.parts if isinstance(condition, ex.And | ex.Or) else (condition,)
         return Written("rule", rule, tuple(span_of(part).start for part in (keep or keyword, *tests, then)))
 

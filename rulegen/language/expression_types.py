@@ -14,6 +14,7 @@ from rulegen.language.words import Mistake, constant_text, name_text
 
 _HOLDS = {str: "text", int: "whole numbers", bool: "true or false"}
 _NOUNS: dict[Kind, str] = {"number": "a number", "date": "a date", "category": "text", "boolean": "true or false"}
+_SPELLINGS = {"date": "write a date as 2024-01-31, without quotes", "boolean": "write `true` or `false`"}
 
 
 class _Shape(NamedTuple):
@@ -31,9 +32,8 @@ def check_choices(values: Iterable[Constant], holds: type, name: str, span: Span
             raise Mistake(f"{text} cannot be a value of `{name}`", span, kinds)
         if type(value) is not holds:
             advice = f'write it in double quotes: "{text}"' if holds is str else None
-            raise Mistake(
-                f"`{name}` holds {_HOLDS.get(holds, 'numbers')}, so {text} cannot be one of its values", span, advice
-            )
+            message = f"`{name}` holds {_HOLDS.get(holds, 'numbers')}, so {text} cannot be one of its values"
+            raise Mistake(message, span, advice)
 
 
 class ExpressionTypes:
@@ -164,10 +164,8 @@ class ExpressionTypes:
 
     def _mismatch(self, subject: Expr, kind: Kind, other: Expr, span: Span | None) -> Mistake:
         quoted = isinstance(other, ex.Literal) and isinstance(other.value, str) and re.search(r"\d", other.value)
-        advice = {"date": "write a date as 2024-01-31, without quotes", "boolean": "write `true` or `false`"}.get(kind)
-        return Mistake(
-            f"{self._said(subject)}, and {self._said(other)}", span, advice or ("drop the quotes" if quoted else None)
-        )
+        advice = _SPELLINGS.get(kind, "drop the quotes" if quoted else None)
+        return Mistake(f"{self._said(subject)}, and {self._said(other)}", span, advice)
 
     def _said(self, expr: Expr) -> str:
         kind = self._kind(expr)

@@ -85,6 +85,14 @@ class Between(Located):
     high_relation: Relation
     high: Expr
 
+    def bounds(self) -> tuple[Compare, ...]:
+        """The two comparisons that the chain is short for."""
+        sides = (self.low, self.low_relation, self.subject), (self.subject, self.high_relation, self.high)
+        return tuple(
+            Compare(left, relation, right, span=left.span and right.span and Span(left.span.start, right.span.end))
+            for left, relation, right in sides
+        )
+
 
 @dataclass(frozen=True)
 class Member(Located):

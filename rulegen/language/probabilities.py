@@ -3,6 +3,7 @@
 from typing import cast
 
 from rulegen.errors import Place, RulegenError
+from rulegen.language.expressions import Value
 from rulegen.language.fingerprints import counts_state
 from rulegen.language.ruleset import ClassCounts, RuleSet
 
@@ -12,18 +13,16 @@ SMOOTHING_ROWS = 2
 
 def probabilities(rules: RuleSet) -> list[list[float]]:
     """For each rule and then the default, the probability of each of `rules.classes`."""
-    added = prior(rules)
+    added = prior(rules).items()
     table = []
     for decider in rules.deciders:
         counts = cast(ClassCounts, decider.counts)
         weights, size = dict(counts.weights), counts.rows + SMOOTHING_ROWS
-        table.append(
-            [(weights.get(label, 0.0) + more) / size for label, more in zip(rules.classes, added, strict=True)]
-        )
+        table.append([(weights.get(label, 0.0) + more) / size for label, more in added])
     return table
 
 
-def prior(rules: RuleSet) -> list[float]:
+def prior(rules: RuleSet) -> dict[Value, float]:
     """The weight that smoothing adds to every rule's count of each of `rules.classes`."""
     place = Place(rules.source.file) if rules.source.text else None
     if rules.is_regression:
@@ -37,4 +36,5 @@ def prior(rules: RuleSet) -> list[float]:
         for label, weight in cast(ClassCounts, decider.counts).weights:
             totals[label] += weight
     everything = sum(totals.values())
-    return [SMOOTHING_ROWS * (total / everything if everything else 1 / len(totals)) for total in totals.values()]
+    shares = {label: total / everything if everything else 1 / len(totals) for label, total in totals.items()}
+    return {label: SMOOTHING_ROWS * share for label, share in shares.items()}

@@ -21,6 +21,8 @@ from rulegen.language.contract import key
 from rulegen.language.expressions import Constant, Expr, Value
 from rulegen.language.ruleset import Input, Kind, Let, RuleSet
 
+_CATEGORY_TYPES = {str: "text", int: "whole", bool: "boolean"}
+
 
 def kind_of_constant(value: Constant) -> Kind:
     if isinstance(value, bool):
@@ -33,6 +35,17 @@ def value_type(column: Input) -> type[Value]:
     if column.kind == "boolean":
         return bool
     return type(column.values[0]) if column.values else str
+
+
+def input_type(column: Input) -> str:
+    """How an input is read: as a number, date, boolean, text or whole (a category of whole numbers)."""
+    return _CATEGORY_TYPES[value_type(column)] if column.kind == "category" else column.kind
+
+
+def marker_keys(column: Input) -> list[Constant]:
+    """An input's markers, spelled as the cells that they are compared with."""
+    is_exact = column.exact and input_type(column) == "text"
+    return [key(marker, is_exact) if isinstance(marker, str) else marker for marker in column.markers]
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,12 @@ class Program:
                 return kind_of_constant(value)
         return "number" if isinstance(expr, ex.Negate | ex.Arithmetic) else "boolean"
 
+    def can_overflow(self, expr: Expr) -> bool:
+        """Whether a value may be infinite although every name in it is finite."""
+        if isinstance(expr, ex.Negate):
+            return self.can_overflow(expr.operand)
+        return isinstance(expr, ex.Arithmetic) and self.kind(expr.left) != "date"
+
     def lower(self, expr: Expr) -> Expr:
         """Any expression of this rule set, in the reduced forms. Equal expressions give the same object."""
         if (lowered := self._lowered.get(expr)) is None:
@@ -108,9 +127,8 @@ class Program:
                 return ex.Literal(float(cast(float, value)), span=expr.span)
             case ex.Compare(ex.Literal() as left, relation, right) if not isinstance(right, ex.Literal):
                 return ex.Compare(self.lower(right), ex.MIRRORED[relation], self.lower(left), span=expr.span)
-            case ex.Between(low, low_relation, subject, high_relation, high):
-                bounds = (low, low_relation, subject), (subject, high_relation, high)
-                return ex.all_of(self.lower(ex.Compare(*bound, span=expr.span)) for bound in bounds)
+            case ex.Between():
+                return ex.all_of(map(self.lower, expr.bounds()))
             case ex.Member(subject, values, negated):
                 constants = (value if isinstance(value, datetime.date) else float(value) for value in values)
                 return ex.Member(self.lower(subject), tuple(dict.fromkeys(constants)), negated, span=expr.span)

@@ -151,7 +151,7 @@ class RuleSet:
     def is_regression(self) -> bool:
         return self.target.kind == "number"
 
-    @property
+    @cached_property
     def deciders(self) -> tuple[Rule | Default, ...]:
         """The rules and then the default. The engine answers with a position in this tuple."""
         return (*self.rules, self.default)

@@ -45,9 +45,8 @@ def _check_unique(statements: Iterable[Input | Let | Rule], what: str) -> None:
     seen = set()
     for statement in statements:
         if statement.name in seen:
-            raise Mistake(
-                f"the {what} `{statement.name}` is used twice", statement.span, "rename or delete one of them"
-            )
+            advice = "rename or delete one of them"
+            raise Mistake(f"the {what} `{statement.name}` is used twice", statement.span, advice)
         seen.add(statement.name)
 
 

@@ -44,6 +44,11 @@ def constant_text(value: Constant) -> str:
     return repr(plain_number(float(value)))
 
 
+def bare_text(value: Constant) -> str:
+    """A class or a category as it stands alone, without quotes."""
+    return value if isinstance(value, str) else constant_text(value)
+
+
 def plain_number(number: float) -> int | float:
     """A whole number as an int, where that is exact."""
     return int(number) if number.is_integer() and abs(number) <= LARGEST_WHOLE else number

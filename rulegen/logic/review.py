@@ -108,9 +108,8 @@ class Review:
             self.redundant.append(position)
 
     def _find_idle(self, position: int) -> None:
-        self.idle += self._idle_parts(
-            position, self._program.rules.rules[position].condition, True, Region(self._grid.all)
-        )
+        condition = self._program.rules.rules[position].condition
+        self.idle += self._idle_parts(position, condition, True, Region(self._grid.all))
 
     def _idle_parts(self, position: int, fact: Expr, truth: bool, context: Region) -> Iterator[IdlePart]:
         """`fact` is a part of the rule's condition, and on the rows of `context` the rule fires if it is `truth`."""
@@ -133,22 +132,13 @@ class Review:
                 del neutral[at]
                 yield IdlePart(position, parts[at], is_alternative, point_in(self._space, decisive) is not None)
         for at in neutral:
-            if isinstance(parts[at], ex.Not | ex.And | ex.Or | ex.Between) and (
-                inner := list(self._idle_parts(position, parts[at], truth, left_to(at)))
-            ):
+            is_compound = isinstance(parts[at], ex.Not | ex.And | ex.Or | ex.Between)
+            if is_compound and (inner := list(self._idle_parts(position, parts[at], truth, left_to(at)))):
                 yield from inner
                 return  # what is idle in the other parts may depend on this one staying as it is
 
 
 def _parts(fact: Expr) -> tuple[Expr, ...]:
-    match fact:
-        case ex.Between(low, low_relation, subject, high_relation, high):
-            sides = (low, low_relation, subject), (subject, high_relation, high)
-            return tuple(ex.Compare(*side, span=_spanning(side[0], side[2])) for side in sides)
-        case ex.And(parts) | ex.Or(parts):
-            return parts
-    return ()
-
-
-def _spanning(first: Expr, last: Expr) -> ex.Span | None:
-    return ex.Span(first.span.start, last.span.end) if first.span and last.span else None
+    if isinstance(fact, ex.Between):
+        return fact.bounds()
+    return fact.parts if isinstance(fact, ex.And | ex.Or) else ()

@@ -77,6 +77,5 @@ def _lesson(
 ) -> Lesson:
     from rulegen.workflows.learning import prepare
 
-    return prepare(
-        data, target, start_from=start.rules if isinstance(start, Model) else start, options=options, **named
-    )
+    start_from = start.rules if isinstance(start, Model) else start
+    return prepare(data, target, start_from=start_from, options=options, **named)

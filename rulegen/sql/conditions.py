@@ -93,7 +93,7 @@ class Conditions:
     def _finite(self, expr: Expr, context: int = _SUM) -> str:
         """An operand that is NULL where arithmetic has overflowed."""
         text = self.text(expr, context)
-        if self.dialect.overflow_raises or not can_overflow(self.program, expr):
+        if self.dialect.overflow_raises or not self.program.can_overflow(expr):
             return text
         return f"CASE WHEN {self.dialect.is_finite.format(text)} THEN {text} END"
 
@@ -107,13 +107,6 @@ def membership(dialect: Dialect, operand: str, literals: Sequence[str], negated:
         return f"{operand} {'<>' if negated else '='} {literals[0]}"
     brackets = dialect.long_list if len(literals) >= _LONG_LIST and literals[0][0] in "'(" else "({0})"
     return f"{operand} {'NOT ' * negated}IN {brackets.format(', '.join(literals))}"
-
-
-def can_overflow(program: Program, expr: Expr) -> bool:
-    """Whether a value may be infinite although every name in it is finite."""
-    if isinstance(expr, ex.Negate):
-        return can_overflow(program, expr.operand)
-    return isinstance(expr, ex.Arithmetic) and program.kind(expr.left) != "date"
 
 
 def _nested_divisors(expr: Expr) -> int:

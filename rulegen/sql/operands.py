@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rulegen.language.contract import DATE_PATTERN, FALSE_WORDS, MISSING_WORDS, NUMBER_PATTERN, TRUE_WORDS, fold, key
 from rulegen.language.expressions import Constant
-from rulegen.language.program import value_type
+from rulegen.language.program import input_type, marker_keys
 from rulegen.language.ruleset import Input
 from rulegen.sql.conditions import membership
 from rulegen.sql.dialects import Dialect
@@ -13,23 +13,11 @@ from rulegen.sql.dialects import Dialect
 Lines = list[str]  # a quoted name may hold a line break, so SQL is never split or indented as one text
 Branch = tuple[Lines, str]  # a test, and the value where it holds
 
-_CATEGORY_TYPES = {str: "text", int: "whole", bool: "boolean"}
 _NO_WHOLE_NUMBER = 0.5  # stands for text in a category of whole numbers: present, and equal to none of them
 _MOST_NESTED = 8  # SQLite's parser has room for about 30 nested calls in all
 _WIDTH = 112
 # Capitals that are not what their small letter gives in upper or title case, such as the Kelvin sign.
 _IRREGULAR_CAPITALS = "\u0130\u03f4\u1e9e\u2126\u212a\u212b"
-
-
-def input_type(column: Input) -> str:
-    """How an input is read: as a number, date, boolean, text or whole (a category of whole numbers)."""
-    return _CATEGORY_TYPES[value_type(column)] if column.kind == "category" else column.kind
-
-
-def marker_keys(column: Input) -> list[Constant]:
-    """An input's markers, spelled as the cells that they are compared with."""
-    is_exact = column.exact and input_type(column) == "text"
-    return [key(marker, is_exact) if isinstance(marker, str) else marker for marker in column.markers]
 
 
 def operand(dialect: Dialect, column: Input, cell: str) -> Lines:

@@ -13,12 +13,12 @@ from rulegen.errors import RulegenError
 from rulegen.evaluation.metrics import Evaluation, from_tally
 from rulegen.evaluation.tallies import ClassTally, NumberTally, empty_tally
 from rulegen.language.expressions import Value
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type
 from rulegen.language.ruleset import Input, RuleSet
 from rulegen.layout import counted
 from rulegen.sql.connections import connect, is_spark_frame
 from rulegen.sql.databases import Columns, Database
-from rulegen.sql.operands import input_type, operand
+from rulegen.sql.operands import operand
 from rulegen.sql.options import DatabaseOptions
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import labelled
@@ -26,10 +26,8 @@ from rulegen.tables.scoring import labelled
 _LARGEST_SEED = 2**31 - 1
 
 
-def fetched(source: Source, options: DatabaseOptions, seed: int = 0) -> Source:
-    """The rows of a table or query. Any source that is not a database is given back as it is."""
-    if not options.apply_to(source):
-        return source
+def fetched(source: Source, options: DatabaseOptions, seed: int) -> Source:
+    """The rows of a table or query."""
     with _rows(source, options, seed) as (database, rows):
         return database.read(f"SELECT * FROM {rows} AS t")
 
@@ -112,8 +110,7 @@ def _add_classes(tally: ClassTally, target: Input, groups: Columns) -> None:
 
 
 def _add_errors(tally: NumberTally, groups: Columns) -> None:
-    for position, rows, *sums in zip(
-        *map(groups.__getitem__, ["position", "n", "w", "ww", "we", "wee", "wa"]), strict=True
-    ):
+    columns = (groups[name] for name in ("position", "n", "w", "ww", "we", "wee", "wa"))
+    for position, rows, *sums in zip(*columns, strict=True):
         if rows:
             tally.add_group(position, rows, *map(float, sums))

@@ -14,7 +14,7 @@ from rulegen.induction.relearning import Start
 from rulegen.language import parser
 from rulegen.language.fingerprints import with_learned
 from rulegen.language.ruleset import ClassCounts, RuleSet
-from rulegen.layout import counted
+from rulegen.layout import listed
 from rulegen.options import pick, reject_unknown
 from rulegen.sql.options import DatabaseOptions
 from rulegen.tables.columns import Dataset
@@ -23,8 +23,6 @@ from rulegen.tables.scoring import labelled_like
 from rulegen.tables.training import training_data
 from rulegen.tables.values import text_of
 from rulegen.trees.options import TreeOptions
-
-_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -85,13 +83,12 @@ def _start(given: FilePath | RuleSet | None, target: str | None, task: str | Non
     if not isinstance(given, RuleSet | str | os.PathLike):
         raise RulegenError(f"`start_from` takes a model or the path of a rule file, not {type(given).__name__}")
     rules = given if isinstance(given, RuleSet) else parser.load(given)
+    place = rules.place(rules.target)
     if target is not None and str(target).strip().lower() != rules.target.name.strip().lower():
-        raise RulegenError(
-            f"the rules to start from predict `{rules.target.name}`, not `{target}`", rules.place(rules.target)
-        )
+        raise RulegenError(f"the rules to start from predict `{rules.target.name}`, not `{target}`", place)
     start = Start(rules)
     if task not in (None, start.task):
-        raise RulegenError(f"the rules to start from are for {start.task}, not {task}", rules.place(rules.target))
+        raise RulegenError(f"the rules to start from are for {start.task}, not {task}", place)
     return start
 
 
@@ -102,10 +99,7 @@ def _never_predicted(rules: RuleSet, options: LearnOptions) -> list[str]:
     absent = [f"`{text_of(label)}`" for label in rules.classes if label in present - concluded]
     if not absent:
         return []
-    named = ", ".join(absent[:_MOST_NAMED]) + (
-        f" and {counted(len(absent) - _MOST_NAMED, 'other')}" if absent[_MOST_NAMED:] else ""
-    )
     remedies = ["`--balanced`"] * (not options.balanced) + ["`--costs`"]
     remedies += ["a higher `--max-rules`"] * (options.max_rules == len(rules.rules))
-    subject = f"the classes {named} are" if absent[1:] else f"the class {named} is"
+    subject = f"the classes {listed(absent)} are" if absent[1:] else f"the class {absent[0]} is"
     return [f"{subject} never predicted; if that matters, try {' or '.join(remedies)}"]

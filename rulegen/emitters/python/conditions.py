@@ -10,7 +10,6 @@ from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.program import Program
 from rulegen.language.words import plain_number
-from rulegen.sql.conditions import can_overflow
 
 # How tightly each form binds.
 _SUM, _PRODUCT, _FACTOR, _ATOM = range(4)
@@ -47,7 +46,7 @@ class Conditions:
         if isinstance(expr, ex.Literal):
             return literal(self._constant(expr.value))
         text = self._term(expr, _SUM)
-        return self._call("_finite", text) if can_overflow(self.program, expr) else text
+        return self._call("_finite", text) if self.program.can_overflow(expr) else text
 
     def _member(self, subject: Expr, values: tuple[Constant, ...], negated: bool) -> Code:
         operand, constants = self.value(subject), list(map(self._constant, values))

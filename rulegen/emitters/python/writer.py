@@ -3,10 +3,10 @@
 import builtins
 import keyword
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import cast
 
-from rulegen.emitters.options import EmitOptions, outcome_text
+from rulegen.emitters.options import EmitOptions
 from rulegen.emitters.python.conditions import Conditions
 from rulegen.emitters.python.layout import Listed, comment, lines, listed, literal
 from rulegen.emitters.rendering import comments, heading, identifiers, render
@@ -15,10 +15,9 @@ from rulegen.errors import RulegenError
 from rulegen.language import contract
 from rulegen.language import expressions as ex
 from rulegen.language.probabilities import SMOOTHING_ROWS, prior
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type, marker_keys
 from rulegen.language.ruleset import ClassCounts, Default, Input, Rule, Statement
-from rulegen.language.words import plain_number
-from rulegen.sql.operands import input_type, marker_keys
+from rulegen.language.words import bare_text, plain_number
 
 _RESERVED = (*keyword.kwlist, *dir(builtins), "row", "math", "datetime", "csv", "re", "sys", "l")
 _NEEDS = {
@@ -56,9 +55,7 @@ class _Writer:
 
     def text(self) -> str:
         rules, program = self.rules, self.program
-        tests = [
-            list(self._rule(rule, condition)) for rule, condition in zip(rules.rules, program.conditions, strict=True)
-        ]
+        tests = list(map(self._rule, rules.rules, program.conditions))
         lets = self._lets()
         inputs = [line for item in program.used_inputs for line in self._input(item)]
         blocks = [inputs, lets, *tests, [*_comments(rules.default), *_answer(rules.default, _BODY)]]
@@ -120,23 +117,21 @@ class _Writer:
                 self.names |= identifiers([key], [*_RESERVED, *self.names.values()])
         return ex.Name(self.facts[name, truth])
 
-    def _rule(self, rule: Rule, condition: ex.Expr) -> Iterator[str]:
-        yield from _comments(rule)
-        yield from lines(
-            "if ", self.conditions.fact(two_valued(self.program, condition, True, self._named)), ":", _BODY
-        )
-        yield from (f"    {line}" for line in _answer(rule, 2 * _BODY))
+    def _rule(self, rule: Rule, condition: ex.Expr) -> list[str]:
+        test = self.conditions.fact(two_valued(self.program, condition, True, self._named))
+        answer = (f"    {line}" for line in _answer(rule, 2 * _BODY))
+        return [*_comments(rule), *lines("if ", test, ":", _BODY), *answer]
 
     def _csv_cells(self) -> Listed | None:
         """What the filter writes for each rule, unless that is simply the decision."""
-        cells = {d.name: [_cell(outcome_text(d.outcome)), _cell(d.name)] for d in self.rules.deciders}
+        cells = {d.name: [_cell(bare_text(d.outcome)), _cell(d.name)] for d in self.rules.deciders}
         if all(cells[d.name] == [str(d.outcome), d.name] for d in self.rules.deciders):
             return None
         return Listed("{", tuple(listed(f"{literal(name)}: [", own, "]") for name, own in cells.items()), "}")
 
     def _counts(self, outcome_type: str) -> dict[str, Listed]:
         """The counts as in the rule file. A table of probabilities would grow with rules times classes."""
-        added = _weights("", zip(self.rules.classes, prior(self.rules), strict=True))
+        added = _weights("", prior(self.rules).items())
         counts = (_weights(f"{literal(d.name)}: ", cast(ClassCounts, d.counts).weights) for d in self.rules.deciders)
         return {"_PRIOR": added, f"_COUNTS: dict[str, dict[{outcome_type}, float]]": Listed("{", tuple(counts), "}")}
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from rulegen.emitters.rendering import comments, identifiers
 from rulegen.language import expressions as ex
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type
 from rulegen.language.ruleset import Input, Statement
 from rulegen.sql.conditions import Conditions
 from rulegen.sql.dialects import Dialect
-from rulegen.sql.operands import Lines, input_type, operand, trimmed_text
+from rulegen.sql.operands import Lines, operand, trimmed_text
 from rulegen.sql.quoting import comment
 
 # Cleaning an input at each test is quicker than cleaning it for every row, up to about this many tests for a row.

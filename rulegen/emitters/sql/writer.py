@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions, outcome_text
+from rulegen.emitters.options import DEFAULT_TABLE, EmitOptions
 from rulegen.emitters.rendering import heading, render
 from rulegen.emitters.sql.steps import Column, Step, comments_of, preparation
 from rulegen.errors import RulegenError
 from rulegen.language.probabilities import probabilities
 from rulegen.language.program import Program
 from rulegen.language.ruleset import Outcome
+from rulegen.language.words import bare_text
 from rulegen.sql.conditions import Conditions, membership
 from rulegen.sql.dialects import Dialect, name_parts
 from rulegen.sql.operands import Lines, inline, operand
@@ -71,13 +72,10 @@ class Writer:
 
     def _decisions(self) -> list[tuple[str, str]]:
         """What the CASE gives for each rule, and a remark. A position is quicker to look up than a name."""
+        remarks = [(d.name, f"predicts {bare_text(d.outcome)}") for d in self.rules.deciders]
         if self.dialect.element:
-            numbered = enumerate(self.rules.deciders, start=1)
-            return [(str(at), f"{d.name} predicts {outcome_text(d.outcome)}") for at, d in numbered]
-        return [
-            (name, f"predicts {outcome_text(d.outcome)}")
-            for name, d in zip(self.names, self.rules.deciders, strict=True)
-        ]
+            return [(str(at), f"{name} {remark}") for at, (name, remark) in enumerate(remarks, start=1)]
+        return [(self.dialect.literal(name), remark) for name, remark in remarks]
 
     def _output_values(self) -> Iterator[list[str]]:
         """For each output, its value under each rule."""

@@ -8,7 +8,7 @@ from rulegen.language import expressions as ex
 from rulegen.language.expressions import Constant, Expr
 from rulegen.language.printer import expr_text
 from rulegen.language.program import Program
-from rulegen.language.words import constant_text
+from rulegen.language.words import bare_text
 from rulegen.layout import one_line
 
 _NUMBERS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "=": "", "!=": "not"}
@@ -16,8 +16,7 @@ _DATES = _NUMBERS | {"<": "before", "<=": "on or before", ">": "after", ">=": "o
 
 
 def label(value: Constant) -> str:
-    """A class or a category as it stands alone, without quotes."""
-    return one_line(value) if isinstance(value, str) else constant_text(value)
+    return one_line(bare_text(value))
 
 
 def in_words(program: Program, fact: Expr, is_nested: bool = False) -> Markup:

@@ -13,13 +13,12 @@ from typing import Any
 
 from rulegen.language import expressions as ex
 from rulegen.language.expressions import Expr
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type
 from rulegen.language.ruleset import Input, Rule
 from rulegen.logic.case import Row
 from rulegen.logic.grid import Undecided
 from rulegen.logic.space import Space
 from rulegen.logic.witnesses import witness, witnesses
-from rulegen.sql.operands import input_type
 
 _MOST_ASKED_TESTS = 15_000  # summed over all questions to the reasoner
 _MOST_PAIRS = 3_000
@@ -135,9 +134,8 @@ def _values(column: Input, constants: list[Any]) -> list[Any]:
     kind = input_type(column)
     constants = [*dict.fromkeys(constants), *(m for m in column.markers if kind == "text" or not isinstance(m, str))]
     if kind == "number":
-        beside = (
-            math.nextafter(c, side * math.inf) if c else side * _BESIDE_ZERO for c in constants for side in (-1, 1)
-        )
+        sides = itertools.product(constants, (-1, 1))
+        beside = (math.nextafter(c, side * math.inf) if c else side * _BESIDE_ZERO for c, side in sides)
         return [*map(float, constants), None, *beside, 0.0, 1.0, -7.5, 1000.0, math.nan, math.inf, -math.inf]
     if kind == "date":
         days = (day.toordinal() + step for day in (*constants, datetime.date(2000, 2, 29)) for step in (0, -1, 1))

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from rulegen.analysis.wording import listed
 from rulegen.language.words import constant_text, name_text
-from rulegen.layout import counted, one_line, strict_json
+from rulegen.layout import counted, listed, one_line, strict_json
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from rulegen.engine.run import values
 from rulegen.language import expressions as ex
 from rulegen.language.contract import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type, marker_keys
 from rulegen.language.ruleset import Input
 from rulegen.logic.case import Row
-from rulegen.sql.operands import input_type, marker_keys
 from rulegen.sql.quoting import sqlite_number
 from rulegen.tables.columns import Table
 

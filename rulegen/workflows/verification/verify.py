@@ -17,13 +17,12 @@ from rulegen.engine.run import decide
 from rulegen.errors import RulegenError
 from rulegen.files import FilePath, read_text
 from rulegen.language.probabilities import probabilities
-from rulegen.language.program import Program
+from rulegen.language.program import Program, input_type
 from rulegen.language.ruleset import Input
 from rulegen.layout import counted
 from rulegen.logic.case import Row
 from rulegen.sql.connections import dialect_of
 from rulegen.sql.dialects import DIALECTS
-from rulegen.sql.operands import input_type
 from rulegen.tables.columns import Column, Table
 from rulegen.tables.options import ReadOptions, Source
 from rulegen.tables.scoring import bind, bind_batches
@@ -67,10 +66,9 @@ class Comparison:
         self.program, self.target, self.sources = program, target, options.sources(program.rules)
         unused = (item for item in program.inputs.values() if item.name not in program.used)
         self.spare = [item for item in unused if self.sources[item.name] in deployed]
-        shares = probabilities(program.rules) if options.probabilities else [[]] * len(program.rules.deciders)
-        self.expected = [
-            Answer(d.outcome, d.name, tuple(own)) for d, own in zip(program.rules.deciders, shares, strict=True)
-        ]
+        deciders = program.rules.deciders
+        shares = probabilities(program.rules) if options.probabilities else [[]] * len(deciders)
+        self.expected = [Answer(d.outcome, d.name, tuple(own)) for d, own in zip(deciders, shares, strict=True)]
         self.reached = np.zeros(len(self.expected), bool)
         self.n_given = self.n_generated = self.n_differences = 0
         self.differences: list[Difference] = []
