@@ -56,6 +56,8 @@ def outline(tree):
         ("cart", "fractional", 3),
         ("cart", "side", 2),
         ("cart", "side", 5),
+        ("c45", "fractional", 20),
+        ("cart", "side", 20),
         ("cart", "side", 0),
         ("cart", "fractional", 0),
     ],

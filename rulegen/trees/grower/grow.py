@@ -10,6 +10,7 @@ from rulegen.trees.encoding import Bins, Codes, Encoding, Floats
 from rulegen.trees.grower import layout
 from rulegen.trees.grower.layout import (
     Branches,
+    Chains,
     Classic,
     Data,
     Histogram,
@@ -120,7 +121,8 @@ def _workspace(encoding: Encoding, rows: Rows, n_classes: int, inherits: bool, s
         slot_of=np.empty(width, np.uint32),
         total=np.empty(width),
     )
-    histogram = Histogram(np.empty(most_codes, np.int64), np.empty((most_codes, width)), np.empty(most_codes))
+    chains = Chains(np.empty(most_codes, np.int32), np.empty(n_rows, layout.LINK), np.empty(width), np.empty(width))
+    histogram = Histogram(np.empty(most_codes, np.int64), np.empty((most_codes, width)), np.empty(most_codes), chains)
     scan = Scan(np.empty(width), np.zeros(width), np.empty(most_codes), np.empty(most_codes), np.zeros(most_codes))
     search = Search(
         np.arange(n_columns, dtype=np.int64), np.zeros(n_columns, layout.SPLIT), np.zeros((n_columns, 4), np.uint64)

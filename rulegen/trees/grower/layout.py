@@ -58,6 +58,7 @@ SPLIT = np.dtype(
     align=True,
 )
 
+LINK = np.dtype([("following", np.int32), ("slot", np.uint32), ("weight", np.float64)])
 PROGRESS = np.dtype([(name, np.int64) for name in ("n_nodes", "n_waiting", "random", "rows_needed")])
 
 
@@ -128,12 +129,22 @@ class Windows(NamedTuple):
     span: Ints  # the slice of `Rows` that the cells sum
 
 
+class Chains(NamedTuple):
+    """A node's rows linked by their code in one column, and the running sums of one side."""
+
+    first: NDArray[np.int32]  # row of each code
+    links: Records  # of LINK, for each row
+    sums: Floats
+    terms: Floats  # what each of those adds to the purity
+
+
 class Histogram(NamedTuple):
     """The codes of one column that occur at one node, each with its sums and its weight."""
 
     codes: Ints
     sums: Floats
     weights: Floats
+    chains: Chains  # which may stand in for the sums and weights of the known codes
 
 
 class Scan(NamedTuple):

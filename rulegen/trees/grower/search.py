@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.compiled import step
+from rulegen.trees.grower.chains import score_chains
 from rulegen.trees.grower.classic import log_candidate, rule_out_between_breakpoints
 from rulegen.trees.grower.criterion import n_log_n, purity, score_sides
 from rulegen.trees.grower.layout import (
@@ -52,6 +53,7 @@ def search_column(
     histogram: Histogram,
     n_present: int,
     is_ordered: bool,
+    is_chained: bool,
     scan: Scan,
     visit: Visit,
     settings: Settings,
@@ -81,7 +83,10 @@ def search_column(
         attempt = Attempt(kind, start, stop, known, visit)
         if kind == SUBSET:
             _order_values(histogram, scan, known, visit.width)
-        score_sides(histogram, scan, start, stop, visit.width, weight, kind == EQUAL, settings.criterion)
+        if classic is not None and is_chained:
+            score_chains(histogram, scan, start, known, visit.width, settings.criterion)
+        else:
+            score_sides(histogram, scan, start, stop, visit.width, weight, kind == EQUAL, settings.criterion)
         if classic is not None and is_ordered and classic.breakpoints:
             rule_out_between_breakpoints(classic, best.split.column, histogram.codes[:n_present], start, stop, scan)
         if classic is not None and len(classic.log.tests):

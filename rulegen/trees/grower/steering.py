@@ -7,6 +7,7 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
+from rulegen.trees.grower.chains import chain_rows, chains_pay
 from rulegen.trees.grower.classic import assign_values
 from rulegen.trees.grower.filling import fill_gaps
 from rulegen.trees.grower.layout import (
@@ -61,11 +62,16 @@ def grow_nodes(data: Data, settings: Settings, work: Work, nodes: Nodes, classic
                     column = _draw(search.columns, n_tried, progress) if settings.column_share < 1 else n_tried
                     best = search.best[column]
                     best.node, best.column, best.gain = index, column, -np.inf
-                    n_present = tally_column(data, column, windows.start_of[column], rows, tally, visit, histogram)
+                    is_chained = classic is not None and chains_pay(data, column, visit)
+                    if classic is not None and is_chained:
+                        n_present = chain_rows(data, column, work, visit)
+                    else:
+                        n_present = tally_column(data, column, windows.start_of[column], rows, tally, visit, histogram)
                     search_column(
                         histogram,
                         n_present,
                         data.ordered[column],
+                        is_chained,
                         scan,
                         visit,
                         settings,

@@ -63,8 +63,7 @@ def tally_column(data: Data, column: int, window: int, rows: Rows, tally: Tally,
 
     `window` is where the column's lasting cells start, or 0 if it has none.
     """
-    is_scattered = (visit.stop - visit.start) * _SCATTERED < len(data.by_row)
-    codes, n_codes = data.by_row[:, column] if is_scattered else data.codes[column], data.n_codes[column]
+    codes, n_codes = data.by_row[:, column] if is_scattered(data, visit) else data.codes[column], data.n_codes[column]
     cells, is_regression = tally.cells, len(tally.deviation) > 0
     stride = uint32(visit.width + is_regression)  # the last cell of a code is then its weight
     start, stop = uint32(visit.start), uint32(visit.stop)
@@ -90,6 +89,11 @@ def tally_column(data: Data, column: int, window: int, rows: Rows, tally: Tally,
         out.codes[n_present], out.weights[n_present] = code, weight
         n_present += np.uint64(weight > 0)
     return int64(n_present)
+
+
+@step
+def is_scattered(data: Data, visit: Visit) -> bool:
+    return (visit.stop - visit.start) * _SCATTERED < len(data.by_row)
 
 
 @step
