@@ -1,6 +1,5 @@
 """Cost-complexity pruning (Breiman, Friedman, Olshen and Stone)."""
 
-import heapq
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,14 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.compiled import kernel, step
 from rulegen.tables.columns import Dataset
 from rulegen.trees.encoding import Floats
-from rulegen.trees.grower.layout import TIE, Ints
+from rulegen.trees.grower.layout import TIE, Ints, Records, int64
 from rulegen.trees.pruning.heldout import held_out_losses
-from rulegen.trees.pruning.sums import Pruned, Working, levels_of, over_children
+from rulegen.trees.pruning.sums import Pruned, Working, over_children
 from rulegen.trees.tree import Tree
 
 _ROUNDING = 1e-13  # a saving below this share of a node's cost is none
+
+# Tests that go together, as an entry of a skew heap. It has the number of the topmost of them.
+_GROUP = np.dtype([("saving", np.float64), ("leaves", np.int64), ("left", np.int64), ("right", np.int64)])
+_EMPTY = -1
 
 
 class Trial(NamedTuple):
@@ -37,7 +41,9 @@ class AlphaSequence:
         self._savings = self._costs - over_children(tree, self._costs)
         self._savings[self._savings <= _ROUNDING * self._costs] = 0.0
         self._added_leaves = np.where(tree.is_leaf, 0, tree.nodes.records["n_children"] + tree.n_empty - 1)
-        links = _weakest_links(tree, self._savings, self._added_leaves)
+        groups, links = np.full(tree.n_nodes, _EMPTY, _GROUP), np.zeros(tree.n_nodes)
+        groups["saving"], groups["leaves"] = self._savings, self._added_leaves
+        _weakest_links(tree.nodes.records, groups, links)
         rising = np.unique(np.append(links, 0.0))
         self.alphas: Floats = rising[np.append(True, rising[1:] > rising[:-1] * (1 + TIE))]
         self._stage = self.alphas.searchsorted(links, "right") - 1  # the first tree that lacks each node's test
@@ -89,28 +95,42 @@ def choose(losses: Floats, errors: Floats, within_error: bool) -> int:
     return int(np.flatnonzero(losses <= losses[best] + within_error * errors[best] + TIE * losses.max())[-1])
 
 
-def _weakest_links(tree: Tree, savings: Floats, added_leaves: Ints) -> Floats:
+@kernel
+def _weakest_links(records: Records, groups: Records, links: Floats) -> None:
     """The alpha at which each node loses its test, found in one pass instead of one for each alpha.
 
     Each subtree keeps a heap of the groups of tests that go together. A node's test takes with it every group under
-    it that would outlast it, and the saving per leaf of them all is the node's alpha.
+    it that would outlast it, and the saving per leaf of them all is the node's alpha. Its group then tops the heap.
     """
-    links, saved, added = np.zeros(tree.n_nodes), savings.tolist(), added_leaves.tolist()
-    heaps: dict[int, list[tuple[float, float, int]]] = {}
-    for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
-        heap: list[tuple[float, float, int]] = []
-        for child in tree.children[node]:
-            smaller = heaps.pop(child, [])
-            if len(smaller) > len(heap):
-                heap, smaller = smaller, heap
-            for group in smaller:
-                heapq.heappush(heap, group)
-        saving, leaves = saved[node], added[node]
-        while heap and -heap[0][0] >= saving / leaves:
-            _, more_saving, more_leaves = heapq.heappop(heap)
-            saving, leaves = saving + more_saving, leaves + more_leaves
-        heapq.heappush(heap, (-saving / leaves, saving, leaves))
-        links[node], heaps[node] = saving / leaves, heap
-    for level in levels_of(tree)[1:]:
-        links[level] = np.minimum(links[level], links[tree.parents[level]])
-    return links
+    for node in range(len(records) - 1, -1, -1):
+        if records[node].column < 0:
+            continue
+        group, top = groups[node], int64(_EMPTY)
+        for child in range(records[node].child, records[node].child + records[node].n_children):
+            if records[child].column >= 0:
+                top = _merged(groups, links, top, child)
+        while top != _EMPTY and links[top] >= group.saving / group.leaves:
+            group.saving += groups[top].saving
+            group.leaves += groups[top].leaves
+            top = _merged(groups, links, groups[top].left, groups[top].right)
+        links[node], group.left = group.saving / group.leaves, top
+    for node in range(1, len(records)):
+        links[node] = min(links[node], links[records[node].parent])
+
+
+@step
+def _merged(groups: Records, links: Floats, first: int, second: int) -> int:
+    """The top of the union of two heaps."""
+    top = last = _EMPTY
+    while first != _EMPTY or second != _EMPTY:
+        if first == _EMPTY or (second != _EMPTY and links[second] > links[first]):
+            first, second = second, first
+        if last == _EMPTY:
+            top = first
+        else:
+            groups[last].left = first
+        if second == _EMPTY:
+            break
+        last, first = first, groups[first].right
+        groups[last].right = groups[last].left
+    return top
