@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from rulegen.engine.run import holds
+from rulegen.engine.block import Block
 from rulegen.induction.bitsets import Bits, pack
 from rulegen.language import expressions as ex
 from rulegen.language.contract import to_days
@@ -33,7 +33,7 @@ class Tester:
 
     def __init__(self, dataset: Dataset) -> None:
         inputs = tuple(column.input for column in dataset.features)
-        self._program, self._table = Program(RuleSet(inputs, dataset.target.input, (), Default(0))), dataset.table
+        self._block = Block(Program(RuleSet(inputs, dataset.target.input, (), Default(0))), dataset.table, {})
         self._everything = pack(np.ones(dataset.n_rows, bool))
         self._coded = functools.cache(self._encode)
         self._passing = functools.lru_cache(_REMEMBERED)(self._run)
@@ -56,8 +56,8 @@ class Tester:
                 codes, bins = self._coded(name)
                 number = to_days(value) if isinstance(value, datetime.date) else float(value)
                 return pack(codes > int(bins.lows.searchsorted(number, "right")))
-        return pack(holds(self._program, self._program.lower(condition), self._table))
+        return pack(self._block.is_(True, self._block.program.lower(condition)))
 
     def _encode(self, name: str) -> tuple[Codes, Bins]:
-        encoding = encode([self._table.columns[name]], None)
+        encoding = encode([self._block.table.columns[name]], None)
         return encoding.codes[0], cast(Bins, encoding.scales[0])
