@@ -34,7 +34,7 @@ class Region(NamedTuple):
 
 class Grid:
     def __init__(self, sizes: Sequence[int], budget: int) -> None:
-        self._budget = budget
+        self.n_axes, self._budget = len(sizes), budget
         sizes = [*sizes, 1]  # with no axis at all, everything and nothing would be the same box
         self._offsets = [0, *itertools.accumulate(size + 1 for size in sizes)]
         self._fields = [(1 << size) - 1 << offset for size, offset in zip(sizes, self._offsets, strict=False)]
@@ -80,6 +80,10 @@ class Grid:
 
     def is_empty(self, box: int) -> bool:
         return box + self.all & self._guards != self._guards
+
+    def corner(self, box: int) -> int:
+        """The point at the first cell of each axis. That is "missing" where it can be, on which few rules fire."""
+        return box & ~(box - self._firsts)
 
     def overlapping(self, box: int, regions: Sequence[Region]) -> list[int]:
         """The positions of the regions whose boxes meet this one."""
@@ -140,9 +144,7 @@ class Grid:
             self.spend(_STEPS_PER_BRANCH)
             if self.is_empty(box):
                 continue
-            # The first cell of an axis is "missing", on which few rules fire. So this corner is usually free.
-            corner = box & ~(box - self._firsts)
-            if not self.first_at(holes, corner):
+            if not self.first_at(holes, corner := self.corner(box)):
                 return corner
             stack += reversed(self._narrowed(box, holes))
         return None

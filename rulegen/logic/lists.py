@@ -11,6 +11,7 @@ from rulegen.logic.index import BoxIndex
 EVERY = -1  # as a bit mask, every clause
 
 _STEPS_PER_MATCHED_CLAUSE = 50
+_CLAUSES_PER_AXIS = 10  # looking up one axis of a point costs about as much as listing this many clauses
 
 
 class Clause(NamedTuple):
@@ -35,6 +36,12 @@ class ClauseList:
     def reaching(self, rows: Region, position: int, among: int = EVERY) -> Region:
         """Those of the rows that no clause above a position takes."""
         return Region(rows.box, (*rows.holes, *map(self.regions.__getitem__, self.earlier(rows.box, position, among))))
+
+    def any_reaching(self, rows: Region, position: int, among: int) -> Iterator[Region]:
+        """The same, after a corner of it. Below many clauses, that settles most questions without a list of them."""
+        if position > _CLAUSES_PER_AXIS * self._grid.n_axes:
+            yield self.reaching(Region(self._grid.corner(rows.box), rows.holes), position, among)
+        yield self.reaching(rows, position, among)
 
     def decided_by(self, position: int) -> Region:
         box, holes = self.regions[position]

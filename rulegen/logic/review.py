@@ -128,7 +128,8 @@ class Review:
 
         for at in reversed(range(len(parts))):
             decisive = grid.meet([left_to(at), grid.outside(neutral[at])])
-            if len(neutral) > 1 and not is_possible(self._space, [self._list.reaching(decisive, position, self._kept)]):
+            reached = self._list.any_reaching(decisive, position, self._kept)
+            if len(neutral) > 1 and not is_possible(self._space, reached):
                 del neutral[at]
                 yield IdlePart(position, parts[at], is_alternative, point_in(self._space, decisive) is not None)
         for at in neutral:

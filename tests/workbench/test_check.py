@@ -139,6 +139,14 @@ def test_thousands_of_rules_are_all_decided(test):
     assert (found(result), result.undecided) == ([("shadowed", "late")], ())
 
 
+def test_a_long_lookup_table_is_decided_down_to_its_last_condition():
+    rules = " ".join(f'rule r{i}: if c = "v{i}" and x > {i % 97} then {i + 1}' for i in range(6000))
+    late = 'rule late: if c = "w" and x > 2 and x > 1 then 1'
+    model = rulegen.parse(f"format 1 input x: number input c: category target t: number {rules} {late} default 0")
+    result = model.check()
+    assert (found(result), result.undecided) == ([("redundant-condition", "late")], ())
+
+
 def test_a_class_that_only_a_dead_rule_concludes_is_never_concluded():
     result = rulegen.parse(HEAD + 'rule r: if vip and not vip then "yes" default "no"').check()
     assert found(result) == [("class-never-concluded", None), ("never-fires", "r")]
