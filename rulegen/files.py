@@ -1,5 +1,6 @@
 """Turning bytes into text, and writing files so that a failure leaves the old one whole."""
 
+import codecs
 import errno
 import os
 import shutil
@@ -18,7 +19,7 @@ def file_error(verb: str, path: FilePath, error: OSError) -> RulegenError:
 
 
 def read_text(path: FilePath, limit: int) -> str:
-    """A UTF-8 file of at most `limit` bytes, without its byte order mark."""
+    """A UTF-8 file of at most `limit` bytes, without its byte order mark. Windows may have made it UTF-16."""
     try:
         with Path(path).open("rb") as file:
             raw = file.read(limit + 1)
@@ -27,7 +28,7 @@ def read_text(path: FilePath, limit: int) -> str:
     if len(raw) > limit:
         raise RulegenError(f"the file is larger than the limit of {limit // 2**20} MB", Place(os.fspath(path)))
     try:
-        return raw.decode("utf-8-sig")
+        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError as error:
         place = Place(os.fspath(path), raw.count(b"\n", 0, error.start) + 1)
         raise RulegenError("the file is not UTF-8 text", place, "save it with the encoding UTF-8") from None

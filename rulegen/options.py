@@ -24,6 +24,11 @@ def option(default: T, help: str, *, low: float | None = None, high: float | Non
 hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
+def flag(name: str) -> str:
+    """A keyword as the command line spells it, which is also how messages name it."""
+    return "--" + name.replace("_", "-")
+
+
 def alternatives(hint: Any) -> tuple[Any, ...]:
     """The members of a union, or the type alone."""
     return typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, types.UnionType) else (hint,)
@@ -75,7 +80,7 @@ def _checked(field: dataclasses.Field[Any], hint: Any, value: Any) -> Any:
     if typing.get_origin(kinds[0]) is Literal and len(kinds) == 1:
         choices = typing.get_args(kinds[0])
         if (choice := str(value).lower()) not in choices:
-            raise RulegenError(f"`{field.name}` cannot be `{value}`", help=did_you_mean(choice, choices))
+            raise RulegenError(f"`{flag(field.name)}` cannot be `{value}`", help=did_you_mean(choice, choices))
         return choice
     if kinds == [bool] and value not in (True, False):
         raise RulegenError(f"`{field.name}` must be True or False, not {value!r}")
@@ -86,10 +91,10 @@ def _checked(field: dataclasses.Field[Any], hint: Any, value: Any) -> Any:
 
 def _in_range(field: dataclasses.Field[Any], kind: type, value: Any) -> Any:
     if not isinstance(value, numbers.Integral if kind is int else numbers.Real) or value != value:
-        raise RulegenError(f"`{field.name}` must be a {'whole ' if kind is int else ''}number, not {value!r}")
+        raise RulegenError(f"`{flag(field.name)}` must be a {'whole ' if kind is int else ''}number, not {value!r}")
     number, low, high = kind(value), field.metadata["low"], field.metadata["high"]
     if low is not None and number < low:
-        raise RulegenError(f"`{field.name}` must be at least {low:,}, not {number}")
+        raise RulegenError(f"`{flag(field.name)}` must be at least {low:,}, not {number}")
     if high is not None and number > high:
-        raise RulegenError(f"`{field.name}` must be at most {high:,}, not {number}")
+        raise RulegenError(f"`{flag(field.name)}` must be at most {high:,}, not {number}")
     return number

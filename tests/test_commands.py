@@ -63,12 +63,31 @@ def test_text_is_not_written_under_the_name_of_another_format(cli, command):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("learn --algorithm c", ["c45", "cart"]), ("compare --prune r", ["rep"]), ("emit --to s", ["sqlite", "spark"])],
+    [
+        ("learn --algorithm c", ["c45", "cart"]),
+        ("compare --prune r", ["rep"]),
+        ("emit --to s", ["sqlite", "spark"]),
+        ("learn --task r", ["regression"]),
+    ],
 )
 def test_the_shell_completes_the_values_of_options(typed, offered):
     asking = {"_RULEGEN_COMPLETE": "complete_bash", "COMP_WORDS": f"rulegen {typed}", "COMP_CWORD": "3"}
     run = subprocess.run([sys.executable, "-m", "rulegen"], env=os.environ | asking, capture_output=True, check=True)
     assert run.stdout.decode().split() == offered
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("learn t.csv --max-rules -1", "`--max-rules` must be at least 0"),
+        ("predict t.csv a.rules", "not a rule file"),
+        ("check a.rules --weights w", "needs a table"),
+        ("diff a.rules a.rules --weights w", "needs a table"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(cli, command, words):
+    run = cli(*command.split())
+    assert (run.code, words in run.err) == (2, True)
 
 
 def test_a_task_that_contradicts_the_file_to_start_from_is_refused(cli):

@@ -84,7 +84,15 @@ def test_a_closed_pipe_ends_quietly():
     os.close(reading)
     done = run("-m", "rulegen", "emit", RULES, "--to", "python", stdout=writing)
     os.close(writing)
-    assert done.stderr == ""
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.parametrize(("command", "status"), [('check "$1" >&-', 0), ('consult "$1" <&-', 2)])
+def test_a_stream_may_be_closed_from_the_start(command, status):
+    shell = ["sh", "-c", f'"$0" -m rulegen {command}', sys.executable, RULES]
+    done = subprocess.run(shell, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on file size")

@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,20 +26,18 @@ COMMANDS = {
 }
 # Importing and parsing make many objects and no garbage, so the usual collection every 700 only costs time.
 _OBJECTS_PER_COLLECTION = 100_000
-_CLOSED_PIPE = 141  # as if by SIGPIPE
+_INTERRUPTED, _CLOSED_PIPE = 130, 141  # as if by SIGINT and SIGPIPE
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)  # nor is a last collection on the way out of any use
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _prepare_streams()
     try:
-        try:
-            build(words[0] if words else None)(words, prog_name="rulegen")
-        finally:
-            sys.stdout.flush()
+        _run(words)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
     except BrokenPipeError:
         _abandon_output()
         sys.exit(_CLOSED_PIPE)
@@ -60,6 +59,25 @@ def build(chosen: str | None = None) -> typer.Typer:
         command = importlib.import_module(f"rulegen.cli.{name}").command
         app.command(name, rich_help_panel=panels[name])(with_groups(command))
     return app
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115 (open until the end)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _run(words: list[str]) -> None:
+    try:
+        build(words[0] if words else None)(words, prog_name="rulegen")
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer makes it status 1, which here means findings
+            raise stop.__context__ from None
+        raise
+    finally:
+        sys.stdout.flush()
 
 
 def _version(asked: bool) -> None:

@@ -12,7 +12,7 @@ from rulegen.files import write_text
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE.rules...", help="The rule files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE.rules", help="One or more rule files.")],
     check: Annotated[bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")] = False,
     stdout: Annotated[bool, typer.Option("--stdout", help="Change nothing; show the result, in colour.")] = False,
 ) -> None:

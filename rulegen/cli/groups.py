@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from rulegen.options import Group, alternatives, hints
+from rulegen.options import Group, alternatives, flag, hints
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,8 +48,9 @@ def _parameter(group: type, field: dataclasses.Field[Any]) -> inspect.Parameter:
         kind, default = list[item if item in (int, float) else str], None  # type: ignore[misc]
     elif kind not in (bool, int, float):
         kind = str
-    flag = field.name.replace("_", "-")
-    names = f"--{flag}/--no-{flag}" if kind is bool and default is not False else f"--{flag}"
+    names = flag(field.name)
+    if kind is bool and default is not False:
+        names += "/" + flag(f"no_{field.name}")
     panel = inspect.cleandoc(group.__doc__ or "").partition("\n")[0].rstrip(".")
     details = typer.Option(
         names,

@@ -6,6 +6,7 @@ import unicodedata
 from rulegen.errors import closest
 from rulegen.language.expressions import Span
 from rulegen.language.words import KEYWORDS, Mistake, is_keyword
+from rulegen.layout import listed
 
 _QUOTES = 'write text in straight double quotes, as in "yes"'
 
@@ -30,6 +31,12 @@ _KNOWN = (
     (r"\bin\s*", r"[(\[]", "a set is written in braces", 'write `in {"a", "b"}`'),
     (r"\bis\s+(not\s+)?", r"(null|none|nan|na|blank|empty)\b", "unknown test", "write `is missing`"),
     ("", r"(else|otherwise)\b", "a rule has no `else`", 'end the file with a default, as in `default "no"`'),
+    (r"\bthen\s+", r"\w+ *=", "a conclusion is only a value", 'leave out the target\'s name, as in `then "yes"`'),
+    (r"\b(and|or)\s+", "[<>!]=?|=", "this test lacks a name", "repeat it, as in `age > 18 and age < 65`"),
+    (r"(input|target) .*: *", r"(text|string|str)\b", "unknown type", "a column of text is a `category`"),
+    ("", r"//|/\*|--", "this does not start a comment", "write `#`"),
+    ("/", r"[/*]", "this does not start a comment", "write `#`"),
+    ("", ";", "a statement has no closing `;`", "delete it"),
     ("", r"between\b", "`between` is not an operator", "write a chain, as in `18 <= age <= 65`"),
 )
 _LOOK_BACK = 40
@@ -53,6 +60,10 @@ def syntax_mistake(text: str, span: Span, accepted: set[str], previous: Span) ->
     if len(word) == 1 and not word.isascii() and not word.isidentifier():
         name = unicodedata.name(word, f"U+{ord(word):04X}").lower()
         return Mistake(f"unexpected character ({name})", span, "retype it, or put a name that holds it in backticks")
+    if not previous.end and not closest(word, ["format"]):
+        return Mistake("this is not a rule file", span, "one starts with `format 1`; a table comes after the rule file")
+    if word.lower() == "if" and "RULE" in accepted:
+        return Mistake("this rule has no name", span, "write `rule NAME: if ...`")
     if is_keyword(word) and "NAME" in accepted and word.lower() not in ("then", "and", "or", "if"):
         return Mistake(f"`{word}` is a keyword", span, f"to use it as a name, put it in backticks: `{word}`")
     shown = word[:_LOOK_BACK] if word.isprintable() else ascii(word[:_LOOK_BACK])
@@ -84,4 +95,4 @@ def _expected(accepted: set[str]) -> str:
     options = [text for terminal, text in _DESCRIPTIONS.items() if terminal in accepted]
     options += [f"`{word}`" for word in KEYWORDS if word.upper() in accepted]
     options += [f"`{symbol}`" for terminal, symbol in _SYMBOLS.items() if terminal in accepted]
-    return " or ".join(options)
+    return listed(options, "or", most=len(options))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import re
 import typing
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -128,7 +129,8 @@ class SourceText:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return list(itertools.accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+        lines = re.split(r"\n|\r(?!\n)", self.text)
+        return list(itertools.accumulate((len(line) + 1 for line in lines), initial=0))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Workbench(BaseModel):
         """Dead, shadowed and redundant rules and misspelt values; with a table, also what running the rules shows."""
         from rulegen.analysis.check import check
 
+        _refuse_idle_weights(table, weights)
         return check(self.rules, table, weights, only(ReadOptions, reading))
 
     def diff(self, new: BaseModel, table: Source = None, *, weights: Any = None, **reading: Any) -> Diff:
@@ -31,6 +32,7 @@ class Workbench(BaseModel):
 
         if not isinstance(new, BaseModel):
             raise RulegenError("`diff` compares two models", help="read the other one with `rulegen.load(path)`")
+        _refuse_idle_weights(table, weights)
         return diff(self.rules, new.rules, table, weights, only(ReadOptions, reading))
 
     def explain(self, table: Source, row: int | None = None, **reading: Any) -> Explanation:
@@ -45,3 +47,8 @@ class Workbench(BaseModel):
         from rulegen.analysis.consult import Consultation
 
         return Consultation(self.program)
+
+
+def _refuse_idle_weights(table: Source, weights: Any) -> None:
+    if table is None and weights is not None:
+        raise RulegenError("`--weights` needs a table", help="give one after the rules")

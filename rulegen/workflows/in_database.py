@@ -16,6 +16,7 @@ from rulegen.language.expressions import Value
 from rulegen.language.program import Program, input_type
 from rulegen.language.ruleset import Input, RuleSet
 from rulegen.layout import counted
+from rulegen.options import flag
 from rulegen.sql.connections import connect, is_spark_frame
 from rulegen.sql.databases import Columns, Database
 from rulegen.sql.operands import operand
@@ -38,7 +39,7 @@ def evaluate_in_database(
     """Runs one aggregate query, so that only sums for each rule and class come back."""
     if given := reading.given():
         advice = "the rule file's own `missing {...}` markers do apply there"
-        raise RulegenError(f"`--{given[0].replace('_', '-')}` applies to files, not inside a database", help=advice)
+        raise RulegenError(f"`{flag(given[0])}` applies to files, not inside a database", help=advice)
     if not (weights is None or isinstance(weights, str)):
         raise RulegenError("in a database, `weights` must be the name of a column")
     program, tally = Program(rules), empty_tally(rules)

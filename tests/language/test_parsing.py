@@ -102,6 +102,8 @@ def test_conditions_have_one_standard_form(written, printed):
         ("monthly charges > 3", "charges", "`monthly charges`"),
         ('tier = "basic" or "VIP"', '"VIP"', "not a condition"),
         ('churn = "no"', "churn", "is the target"),
+        ("age > 3 and < 9", "<", "lacks a name"),
+        ("age > 3 // old", "/", "write `#`"),
         ("age\u200b > 3", "\u200b", "zero width space"),
     ],
 )
@@ -117,6 +119,13 @@ def test_a_mistake_is_located_and_explained(condition, marked, words):
     ("text", "words"),
     [
         ("", "starts with its format"),
+        ("age,tier,churn\n30,basic,no\n", "not a rule file"),
+        ("formt 1", "did you mean `format`"),
+        ("format 1 input tier: text", "is a `category`"),
+        (HEAD + 'if vip then "no" default "no"', "has no name"),
+        (HEAD + 'rule a: if vip then churn = "no" default "no"', "only a value"),
+        (HEAD + 'default "no";', "no closing `;`"),
+        (HEAD + 'default "no" -- why', "write `#`"),
         ("format 2", "unknown format 2"),
         (HEAD, "no `default`"),
         (HEAD + "default 3", "holds text"),
@@ -155,11 +164,14 @@ def test_comments_stay_on_their_lines():
     assert to_text(parse(text)) == text
 
 
-def test_files_load_as_editors_save_them(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_files_load_as_editors_save_them(tmp_path, encoding, ending):
     text = with_condition("vip  # why\n  and age > 3")
     saved = re.sub(r"\b(rule|if|and|then|input|default|number)\b", lambda word: word[0].upper(), text)
-    (tmp_path / "a.rules").write_bytes(b"\xef\xbb\xbf" + saved.replace("  ", "\t").replace("\n", "\r\n").encode())
+    (tmp_path / "a.rules").write_bytes(f"\ufeff{saved}".replace("  ", "\t").replace("\n", ending).encode(encoding))
     assert load(tmp_path / "a.rules") == parse(text)
+    assert error_of(with_condition("agee > 3").replace("\n", ending)).place.line == 10
 
 
 def test_names_may_be_any_identifier_or_anything_in_backticks():
