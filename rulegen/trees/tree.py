@@ -176,11 +176,15 @@ class Tree:
     def arrivals(self, table: Table) -> Arrivals:
         return walk(self.nodes, self.read(table))
 
+    def stops(self, table: Table) -> Ints:
+        """The node where each row ends if a missing value takes one branch."""
+        return walk(self.nodes, self.read(table)._replace(spreads=False)).node
+
     def in_reading_order(self, table: Table) -> Ints:
-        """The rows by the leaf that they reach, which puts like rows together. A missing value takes one branch."""
+        """The rows by the leaf that they reach, which puts like rows together."""
         nodes, place = [branch.node for branch in self.outline if branch.weight], np.empty(self.n_nodes, np.int64)
         place[nodes] = np.arange(self.n_nodes)
-        return np.argsort(place[walk(self.nodes, self.read(table)._replace(spreads=False)).node], kind="stable")
+        return np.argsort(place[self.stops(table)], kind="stable")
 
     def estimate(self, table: Table) -> Floats:
         """For each row the probability of each of `target.levels`, or the mean alone."""

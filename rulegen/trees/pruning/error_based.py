@@ -48,6 +48,8 @@ class _Judging(NamedTuple):
 
 
 def error_based(tree: Tree, training: Dataset, confidence: float = 0.25, graft: bool = True) -> Pruned:
+    if graft:  # the rows that are moved together then lie together in memory
+        training = training.take(np.argsort(tree.stops(training.table), kind="stable"))
     reading, room = tree.read(training.table), _FIRST_ROOM
     while True:
         holding, log = grafting.holding_for(tree, training, room), np.empty(room * tree.n_nodes, _ENTRY)
