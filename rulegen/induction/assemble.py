@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 
 from rulegen.engine.counts import recount
 from rulegen.language.expressions import Expr
-from rulegen.language.ruleset import Default, Outcome, Rule, RuleSet
+from rulegen.language.ruleset import Default, Input, Outcome, Rule, RuleSet
 from rulegen.tables.columns import Dataset
 
 # Unused inputs are declared too, ready for an edit, unless there are so many that they would bury the rules.
 _MOST_DECLARED = 40
+
+
+def bare_rules(inputs: Iterable[Input], target: Input, conditions: Iterable[Expr] = ()) -> RuleSet:
+    """A rule set that is only good for running or counting conditions."""
+    return RuleSet(tuple(inputs), target, tuple(Rule("", condition, 0) for condition in conditions), Default(0))
 
 
 def assemble(

@@ -1,7 +1,6 @@
 """Learns a rule set by whichever method the options name."""
 
 import dataclasses
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,17 +8,17 @@ from rulegen.engine.counts import recount
 from rulegen.engine.run import decide
 from rulegen.errors import RulegenError
 from rulegen.evaluation.costs import stated_costs
-from rulegen.induction.assemble import assemble
+from rulegen.induction.assemble import assemble, bare_rules
 from rulegen.induction.conclusions import conclusions
+from rulegen.induction.learned import Learned
 from rulegen.induction.options import LearnOptions, Method
 from rulegen.induction.relearning import Start
 from rulegen.induction.select.layout import LONGEST
 from rulegen.induction.select.learner import select_conditions
 from rulegen.induction.select.search import Limits
 from rulegen.induction.stakes import Stakes, cost_lines, stakes_of
-from rulegen.induction.trace import Trace
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, Rule, RuleSet
+from rulegen.language.ruleset import RuleSet
 from rulegen.layout import counted
 from rulegen.tables.columns import Dataset
 from rulegen.trees.options import TreeOptions
@@ -28,12 +27,6 @@ from rulegen.trees.plan import flag
 MOST_RULES = 10_000  # that `select` writes
 _MOST_PRICED = 8  # with more classes, the `cost` lines of balancing would bury the rules
 _SELECT_TAKES = ("method", "max_rules", "max_conditions", "max_depth", "balanced", "costs", "seed")
-
-
-@dataclass(frozen=True)
-class Learned:
-    rules: RuleSet
-    trace: Trace | None = None
 
 
 def learn_rules(
@@ -60,8 +53,9 @@ def learn_rules(
         learned = _classic(rows, stakes if costs or options.balanced else None, method, options, growing, pruning)
     if stakes and options.balanced and len(target.levels) <= _MOST_PRICED:
         costs = cost_lines(stakes, target.levels)
-    rules = start.joined(learned.rules, dataset) if start else learned.rules
-    return Learned(dataclasses.replace(rules, costs=costs), learned.trace)
+    if start:
+        learned = Learned(start.joined(learned.rules, dataset), learned.trace)
+    return dataclasses.replace(learned, rules=dataclasses.replace(learned.rules, costs=costs))
 
 
 def method_of(options: LearnOptions, growing: TreeOptions) -> Method:
@@ -96,8 +90,7 @@ def _limits(options: LearnOptions, growing: TreeOptions, n_kept: int) -> Limits:
 
 def _selected(dataset: Dataset, stakes: Stakes | None, limits: Limits, seed: int) -> RuleSet:
     conditions = select_conditions(dataset, stakes, limits, seed)
-    inputs = tuple(column.input for column in dataset.features)
-    draft = RuleSet(inputs, dataset.target.input, tuple(Rule("", condition, 0) for condition in conditions), Default(0))
+    draft = bare_rules((column.input for column in dataset.features), dataset.target.input, conditions)
     positions = decide(Program(draft), dataset.table)
     outcomes = conclusions(dataset, positions, len(conditions) + 1, stakes)
     # Exact thresholds can leave a rule or the default without rows, and last rules that agree with the default.
@@ -127,5 +120,7 @@ def _classic(
     assert method != "select"
     rows = stakes.weigh(dataset) if stakes else dataset
     pruning = stakes.weigh(pruning) if stakes and pruning else pruning
-    rules, trace = classic_rules(rows, method, growing, level=options.level, pruning=pruning, trace=options.trace)
-    return Learned(recount(rules, dataset) if stakes else rules, trace)
+    learned = classic_rules(rows, method, growing, level=options.level, pruning=pruning, trace=options.trace)
+    if not stakes:
+        return learned
+    return dataclasses.replace(learned, rules=recount(learned.rules, dataset, learned.decide(dataset.table)))

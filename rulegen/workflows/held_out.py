@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rulegen.engine.run import decide, outcomes
 from rulegen.errors import RulegenError
-from rulegen.evaluation.resampling import Splits, holdout, k_fold, strata_of
+from rulegen.evaluation.resampling import Positions, Splits, holdout, k_fold, strata_of
 from rulegen.evaluation.statistics import effective_rows, wilson
 from rulegen.induction.learn import method_of
-from rulegen.language.program import Program
 from rulegen.layout import figure, percent, strict_json, table
 from rulegen.tables.columns import Dataset
 from rulegen.workflows.learning import Lesson
@@ -127,22 +126,16 @@ def _splits(lesson: Lesson) -> Splits:
 def _estimate(lesson: Lesson, splits: Splits) -> tuple[HeldOut, float, float]:
     """The result, and the mean numbers of rules and conditions."""
     dataset, tested, answers, sizes = lesson.dataset, [], [], []
-    position: dict[object, int] = {label: at for at, label in enumerate(dataset.target.levels)}
     for train, test in splits:
-        rules = lesson.learn_from(dataset.take(train)).rules
-        given = (
-            outcomes(rules)
-            if dataset.is_regression
-            else np.array([position.get(d.outcome, -1) for d in rules.deciders])
-        )
-        answers.append(given[decide(Program(rules), dataset.table.take(test))])
+        learned = lesson.learn_from(dataset.take(train))
+        answers.append(learned.predict(dataset.take(test)))
         tested.append(test)
-        sizes.append((len(rules.rules), rules.n_conditions))
+        sizes.append((len(learned.rules.rules), learned.rules.n_conditions))
     n_rules, n_conditions = map(statistics.fmean, zip(*sizes, strict=True))
     return _score(dataset, np.concatenate(tested), np.concatenate(answers), splits.name), n_rules, n_conditions
 
 
-def _score(dataset: Dataset, rows: Any, answers: Any, resampling: str) -> HeldOut:
+def _score(dataset: Dataset, rows: Positions, answers: NDArray[Any], resampling: str) -> HeldOut:
     actual = dataset.target.data[rows]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     if dataset.is_regression:

@@ -8,7 +8,8 @@ from typing import Any
 
 from rulegen.errors import RulegenError
 from rulegen.files import FilePath
-from rulegen.induction.learn import Learned, learn_rules
+from rulegen.induction.learn import learn_rules
+from rulegen.induction.learned import Learned
 from rulegen.induction.options import LearnOptions
 from rulegen.induction.relearning import Start
 from rulegen.language import parser

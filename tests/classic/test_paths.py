@@ -3,11 +3,13 @@ import pytest
 
 import rulegen
 from rulegen.engine.counts import recount
+from rulegen.engine.run import decide
 from rulegen.induction.classic.learner import classic_rules
 from rulegen.induction.classic.paths import path_rules
 from rulegen.induction.merging import merge_paths
 from rulegen.language import expressions as ex
 from rulegen.language.printer import expr_text
+from rulegen.language.program import Program
 from rulegen.tables.training import training_data
 from rulegen.trees.fit import fit_tree
 from rulegen.trees.options import TreeOptions
@@ -28,7 +30,9 @@ def test_the_reloaded_rules_give_the_answer_of_the_tree(options, regression):
     dataset = training_data(frame, "y")
     training = dataset.take(slice(300))
     tree = fit_tree(training, TreeOptions(**options))
-    model = rulegen.parse(str(rulegen.Model(path_rules(training, tree))))
+    learned = path_rules(training, tree)
+    assert (learned.decide(dataset.table) == decide(Program(learned.rules), dataset.table)).all()
+    model = rulegen.parse(str(rulegen.Model(learned.rules)))
     expected = tree.predict(dataset.table)
     expected = expected if regression else np.array(dataset.target.levels)[expected]
     # A binary tree names the side of each gap that it saw.
@@ -66,12 +70,12 @@ def test_a_value_that_only_held_out_rows_have_gets_the_answer_of_its_node():
     table = {"p": list("aaaaaaaabbbbb"), "q": list("uuuuuvvvuuuvw"), "y": list("xxxxxxxxzzzxz")}
     dataset = training_data(table, "y")
     tree = fit_tree(dataset.take(slice(12)), TreeOptions(algorithm="id3"))
-    model = rulegen.Model(path_rules(dataset, tree))
+    model = rulegen.Model(path_rules(dataset, tree).rules)
     assert (tree.n_leaves, model.n_rules, model.predict(table).tolist()) == (3, 4, table["y"])
 
 
 def test_a_single_leaf_is_the_default():
-    rules, _ = classic_rules(training_data({"x": [1, 1], "y": [0.5, 1.5]}, "y"), "paths", TreeOptions())
+    rules = classic_rules(training_data({"x": [1, 1], "y": [0.5, 1.5]}, "y"), "paths", TreeOptions()).rules
     assert (rules.rules, rules.default.outcome) == ((), 1)
 
 

@@ -29,7 +29,8 @@ def book(name):
 
 def learn(table, options=ID3, level=None, weights=None):
     dataset = training_data(table, None, weights=weights)
-    return classic_rules(dataset, "postprune", options, level=level, trace=True)
+    learned = classic_rules(dataset, "postprune", options, level=level, trace=True)
+    return learned.rules, learned.trace
 
 
 def texts(rules):
@@ -117,7 +118,7 @@ def test_agrees_with_the_naive_version(algorithm, seed, n_rows, level, monkeypat
     monkeypatch.setattr(elimination, "_FEWEST_PATHS", 4)
     dataset = training_data(naive.random_table(seed, n_rows), "y")
     tree = fit_tree(dataset, TreeOptions(algorithm=algorithm, prune="none", max_depth=6))
-    rules, _ = pruned_rules(dataset, tree, level, trace=False)
+    rules = pruned_rules(dataset, tree, level, trace=False).rules
     program = Program(rules)
     matched = [set(np.flatnonzero(holds(program, condition, dataset.table))) for condition in program.conditions]
     found = list(zip(matched, (rule.outcome for rule in rules.rules), strict=True))

@@ -8,12 +8,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from rulegen.engine.block import Block
+from rulegen.induction.assemble import bare_rules
 from rulegen.induction.bitsets import Bits, pack
 from rulegen.language import expressions as ex
 from rulegen.language.contract import to_days
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, RuleSet
 from rulegen.tables.columns import Dataset
 from rulegen.trees.encoding import Bins, Codes, encode
 
@@ -32,8 +32,8 @@ class Tester:
     """Nearly every threshold of a tree is new. Comparing small codes with it is many times quicker than the engine."""
 
     def __init__(self, dataset: Dataset) -> None:
-        inputs = tuple(column.input for column in dataset.features)
-        self._block = Block(Program(RuleSet(inputs, dataset.target.input, (), Default(0))), dataset.table, {})
+        program = Program(bare_rules((column.input for column in dataset.features), dataset.target.input))
+        self._block = Block(program, dataset.table, {})
         self._everything = pack(np.ones(dataset.n_rows, bool))
         self._coded = functools.cache(self._encode)
         self._passing = functools.lru_cache(_REMEMBERED)(self._run)

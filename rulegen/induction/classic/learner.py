@@ -10,9 +10,8 @@ from rulegen.induction.assemble import assemble
 from rulegen.induction.classic.paths import path_rules
 from rulegen.induction.classic.postprune import LEVEL, postprune
 from rulegen.induction.classic.tracing import trace_of
+from rulegen.induction.learned import Learned
 from rulegen.induction.merging import merge_paths
-from rulegen.induction.trace import Trace
-from rulegen.language.ruleset import RuleSet
 from rulegen.tables.columns import Dataset
 from rulegen.trees.fit import fit_tree
 from rulegen.trees.options import TreeOptions
@@ -27,7 +26,7 @@ def classic_rules(
     level: float | None = None,
     pruning: Dataset | None = None,
     trace: bool = False,
-) -> tuple[RuleSet, Trace | None]:
+) -> Learned:
     """Grows and prunes a tree, and turns it into rules. `level` is that of the independence test."""
     if method == "paths" and (trace or level is not None):
         message = f"`--{'trace' if trace else 'level'}` does not apply to `--method paths`, which drops nothing"
@@ -35,7 +34,7 @@ def classic_rules(
     tree = fit_tree(dataset, options, pruning)
     with _collector_paused():
         if method == "paths":
-            return path_rules(dataset, tree), None
+            return path_rules(dataset, tree)
         return pruned_rules(dataset, tree, LEVEL if level is None else level, trace)
 
 
@@ -51,9 +50,10 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> tuple[RuleSet, Trace | None]:
+def pruned_rules(dataset: Dataset, tree: Tree, level: float, trace: bool) -> Learned:
     pruned = postprune(dataset, tree, level)
     conditions = merge_paths(draft.conditions for draft in pruned.kept)
     outcomes = [draft.outcome for draft in pruned.kept]
     rules = assemble(dataset, zip(conditions, outcomes, strict=True), pruned.default, pruned.positions)
-    return rules, trace_of(tree.paths(), pruned, [rule.name for rule in rules.rules], level) if trace else None
+    names = [rule.name for rule in rules.rules]
+    return Learned(rules, trace_of(tree.paths(), pruned, names, level) if trace else None)

@@ -1,27 +1,29 @@
 """One rule for each leaf of a tree."""
 
+import functools
 import math
 
 import numpy as np
 
 from rulegen.engine.run import decide
-from rulegen.induction.assemble import assemble
+from rulegen.induction.assemble import assemble, bare_rules
+from rulegen.induction.learned import Learned
 from rulegen.induction.merging import merge_paths
 from rulegen.language.expressions import Expr
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, Rule, RuleSet
 from rulegen.tables.columns import Dataset, Table
 from rulegen.trees.grower.layout import MISSING, MULTIWAY, PAIR, Ints
 from rulegen.trees.tree import Path, Tree
 from rulegen.trees.walking import walk
 
 
-def path_rules(dataset: Dataset, tree: Tree) -> RuleSet:
+def path_rules(dataset: Dataset, tree: Tree) -> Learned:
     """The default, which is the root's answer, takes the rows that reach no leaf."""
     paths = [path for path in tree.paths() if path.conditions] + _fallback_paths(tree, dataset.table)
     conditions = merge_paths(path.conditions for path in paths)
     rules = zip(conditions, (path.outcome for path in paths), strict=True)
-    return assemble(dataset, rules, tree.outcomes[0], _first_matches(tree, dataset.table, paths, conditions))
+    shortcut = functools.partial(_first_matches, tree, paths, conditions)
+    return Learned(assemble(dataset, rules, tree.outcomes[0], shortcut(dataset.table)), shortcut=shortcut)
 
 
 def _fallback_paths(tree: Tree, table: Table) -> list[Path]:
@@ -58,7 +60,7 @@ def _open_nodes(tree: Tree, table: Table) -> set[int]:
     return found
 
 
-def _first_matches(tree: Tree, table: Table, paths: list[Path], conditions: list[Expr]) -> Ints:
+def _first_matches(tree: Tree, paths: list[Path], conditions: list[Expr], table: Table) -> Ints:
     """The position of each row's rule, found by walking the tree, which is far quicker than trying every rule."""
     stops = walk(tree.nodes, tree.read(table)._replace(as_rules=True)).node
     rule_of = np.full(tree.n_nodes, len(paths))
@@ -72,7 +74,6 @@ def _first_matches(tree: Tree, table: Table, paths: list[Path], conditions: list
         passed[nodes] = True
         nodes = np.unique(tree.parents[nodes[nodes > 0]])
     others = [at for at, path in enumerate(paths) if not path.weight and passed[path.node]]
-    inputs = tuple(feature.input for feature in tree.features)
-    draft = RuleSet(inputs, tree.target.input, tuple(Rule("", conditions[at], 0) for at in others), Default(0))
+    draft = bare_rules(tree.inputs, tree.target.input, (conditions[at] for at in others))
     positions[stopped] = np.array([*others, len(paths)])[decide(Program(draft), table.take(stopped))]
     return positions

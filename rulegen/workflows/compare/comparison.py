@@ -180,7 +180,7 @@ class _Trial:
         if self.loss == "log":
             losses = risk.log_loss(fit.estimate(rows.table)[np.arange(len(actual)), actual], self.clip)
         else:
-            losses = _LOSSES[self.loss](actual, fit.predict(rows.table))
+            losses = _LOSSES[self.loss](actual, fit.predict(rows))
         return risk.empirical_risk(losses, rows.weights)
 
     def loss_of_one_row(self, baseline: Contender) -> float:

@@ -1,7 +1,6 @@
 """The learners that a comparison runs, each behind the same face."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,14 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.engine.run import decide, outcomes
 from rulegen.errors import RulegenError
+from rulegen.induction.assemble import bare_rules
 from rulegen.induction.learn import learn_rules
 from rulegen.induction.merging import merge_paths
 from rulegen.induction.options import LearnOptions
 from rulegen.language.probabilities import probabilities
-from rulegen.language.program import Program
-from rulegen.language.ruleset import Default, RuleSet
 from rulegen.options import hints
 from rulegen.tables.columns import Dataset, Table
 from rulegen.trees.fit import fit_tree
@@ -34,7 +31,7 @@ class Fit(NamedTuple):
 
     size: int  # leaves, or rules with the default
     conditions: Callable[[], int]
-    predict: Callable[[Table], NDArray[Any]]
+    predict: Callable[[Dataset], NDArray[Any]]
     estimate: Callable[[Table], NDArray[Any]]
 
 
@@ -54,26 +51,23 @@ class Contender:
     def fit(self, dataset: Dataset) -> Fit:
         if self.learning is None:
             tree = fit_tree(dataset, self.growing)
-            return Fit(tree.n_leaves, functools.partial(_n_conditions, tree), tree.predict, tree.estimate)
-        rules = learn_rules(dataset, self.learning, self.growing).rules
-        program, answers = Program(rules), outcomes(rules)
-        if not rules.is_regression:
-            position = {label: at for at, label in enumerate(dataset.target.levels)}
-            answers = np.array([position[answer] for answer in answers.tolist()])
+            return Fit(tree.n_leaves, lambda: _n_conditions(tree), lambda rows: tree.predict(rows.table), tree.estimate)
+        learned = learn_rules(dataset, self.learning, self.growing)
+        rules = learned.rules
 
         def estimate(table: Table) -> NDArray[Any]:
-            shares = np.zeros((len(answers), len(position)))
+            position = {label: at for at, label in enumerate(dataset.target.levels)}
+            shares = np.zeros((len(rules.deciders), len(position)))
             shares[:, [position[label] for label in rules.classes]] = probabilities(rules)
-            return shares[decide(program, table)]
+            return shares.take(learned.decide(table), axis=0)
 
-        return Fit(len(answers), lambda: rules.n_conditions, lambda table: answers[decide(program, table)], estimate)
+        return Fit(len(rules.deciders), lambda: rules.n_conditions, learned.predict, estimate)
 
 
 def _n_conditions(tree: Tree) -> int:
     """Counted on the tree's rules, so that trees and lists are measured alike."""
     conditions = merge_paths(path.conditions for path in tree.paths())
-    inputs = tuple(feature.input for feature in tree.features)
-    return sum(map(RuleSet(inputs, tree.target.input, (), Default(0)).count_tests, conditions))
+    return sum(map(bare_rules(tree.inputs, tree.target.input).count_tests, conditions))
 
 
 def contenders(options: CompareOptions, is_regression: bool) -> list[Contender]:
