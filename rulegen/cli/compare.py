@@ -1,9 +1,8 @@
 """`rulegen compare`"""
 
-import dataclasses
 import sys
 
-from rulegen.cli.common import Data, Ignore, Json, Output, Target, Task, Weights, note, protect, show
+from rulegen.cli.common import Data, Ignore, Json, Output, Target, Task, Weights, protect, put_notes, show
 from rulegen.evaluation.options import ResamplingOptions
 from rulegen.tables.options import ReadOptions
 from rulegen.workflows.compare.options import CompareOptions
@@ -29,11 +28,10 @@ def command(
     from rulegen.workflows.compare.comparison import compare
 
     protect(output, data)
-    options = dataclasses.asdict(resampling_options) | dataclasses.asdict(contenders) | dataclasses.asdict(reading)
+    options = vars(resampling_options) | vars(contenders) | vars(reading)
     progress = _count_fits if sys.stderr.isatty() else None
     result = compare(data, target, task=task, ignore=ignore or (), weights=weights, progress=progress, **options)
-    for line in result.notes:
-        note(f"note: {line}")
+    put_notes(result.notes)
     show(result, as_json, output)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import json
 import math
 import sys
@@ -15,7 +14,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import FINDINGS, Costs, Data, Json, Output, RulesFile, Weights, note, protect, put, show
+from rulegen.cli.common import (
+    FINDINGS,
+    Costs,
+    Data,
+    Json,
+    Output,
+    RulesFile,
+    Weights,
+    note,
+    protect,
+    put,
+    put_notes,
+    show,
+)
 from rulegen.errors import RulegenError
 from rulegen.sql.options import URL, DatabaseOptions
 from rulegen.tables.options import ReadOptions
@@ -43,12 +55,10 @@ def command(
 
     A table may be larger than memory. In a database the rules run there, and only counts come back.
     """
-    from rulegen.evaluation.updating import update_counts
+    from rulegen.workflows.updating import update_counts
 
     def measure(model: rulegen.Model) -> Evaluation:
-        return model.evaluate(
-            data, weights=weights, costs=costs, **dataclasses.asdict(reading), **dataclasses.asdict(database)
-        )
+        return model.evaluate(data, weights=weights, costs=costs, **vars(reading), **vars(database))
 
     if watch:
         if update or output or fail_under is not None:
@@ -57,8 +67,7 @@ def command(
     protect(output, file, data, *costs or ())
     least = None if fail_under is None else _score(fail_under)
     result = measure(model := rulegen.load(file))
-    for line in result.notes:
-        note(f"note: {line}")
+    put_notes(result.notes)
     if update:
         result, is_written = update_counts(model.rules, result)
         note(f"updated the counts in {file}" if is_written else f"the counts in {file} are up to date")
@@ -92,7 +101,7 @@ def _watch(file: Path, data: str, measure: Callable[[], Evaluation], as_json: bo
             if isinstance(run, RulegenError):
                 note(f"error: {run}")
                 continue
-            for line in () if run.previous else run.result.notes:
-                note(f"note: {line}")
+            if not run.previous:
+                put_notes(run.result.notes)
             put(json.dumps(run.to_dict(), ensure_ascii=False) if as_json else f"\n--- {time.strftime('%X')} ---\n{run}")
             sys.stdout.flush()

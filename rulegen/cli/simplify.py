@@ -1,6 +1,5 @@
 """`rulegen simplify`"""
 
-import dataclasses
 import json
 from typing import Annotated, cast
 
@@ -8,7 +7,19 @@ import typer
 
 import rulegen
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import Costs, Data, Force, Json, Output, RulesFile, Weights, note, protect_inputs, put
+from rulegen.cli.common import (
+    Costs,
+    Data,
+    Force,
+    Json,
+    Output,
+    RulesFile,
+    Weights,
+    note,
+    protect_inputs,
+    put,
+    put_notes,
+)
 from rulegen.tables.options import ReadOptions
 
 
@@ -29,13 +40,13 @@ def command(
 
     Order, names, comments and `keep` rules stay. The file itself changes only if -o names it.
     """
-    from rulegen.evaluation.updating import write_back
     from rulegen.induction.classic.simplify import Simplification
     from rulegen.workflows.overwriting import check_replaceable
+    from rulegen.workflows.updating import write_back
 
     protect_inputs(output, data, *costs or ())
     model = rulegen.load(file)
-    simpler = model.simplify(data, tolerance=tolerance, weights=weights, costs=costs, **dataclasses.asdict(reading))
+    simpler = model.simplify(data, tolerance=tolerance, weights=weights, costs=costs, **vars(reading))
     trace = cast(Simplification, simpler.trace)
     if output and output.is_file() and output.samefile(file):
         write_back(simpler.rules)
@@ -45,8 +56,7 @@ def command(
         simpler.save(output)
     elif not as_json:
         put_rules(str(simpler))
-    for line in trace.after.notes:
-        note(f"note: {line}")
+    put_notes(trace.after.notes)
     if as_json:
         put(json.dumps(trace.to_dict() | {"text": str(simpler)}, indent=2, ensure_ascii=False))
     else:

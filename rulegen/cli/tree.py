@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put
+from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put, put_notes
 from rulegen.errors import RulegenError
 from rulegen.tables.options import ReadOptions
 from rulegen.trees.options import TreeOptions
@@ -20,12 +20,8 @@ def command(
     ignore: Ignore = None,
     weights: Weights = None,
     pruning: Pruning = None,
-    scores: Annotated[
-        bool, typer.Option("--scores", help="Show the score of every candidate test at each node.")
-    ] = False,
-    steps: Annotated[
-        bool, typer.Option("--steps", help="Show the figures behind the pruning, such as CCP's alphas.")
-    ] = False,
+    scores: Annotated[bool, typer.Option("--scores", help="Show the score of every candidate test.")] = False,
+    steps: Annotated[bool, typer.Option("--steps", help="Show the figures behind the pruning.")] = False,
     svg: Annotated[bool, typer.Option("--svg", help="Draw the tree. An output file named .svg implies this.")] = False,
     as_json: Json = False,
     output: Output = None,
@@ -38,16 +34,13 @@ def command(
 
     svg = svg or (output is not None and output.suffix.lower() == ".svg")
     if svg and (as_json or scores or steps):
-        raise RulegenError(
-            "a picture cannot hold `--json`, `--scores` or `--steps`", help="ask for those in another run"
-        )
+        raise RulegenError("a picture cannot hold `--json`, `--scores` or `--steps`", help="ask for those separately")
     protect(output, data, pruning)
     options = vars(growing) | vars(reading)
     tree = grow_tree(
         data, target, task=task, ignore=ignore or (), weights=weights, pruning=pruning, scores=scores, **options
     )
-    for line in tree.notes:
-        note(f"note: {line}")
+    put_notes(tree.notes)
     if steps and not tree.fitted.working:
         note("there are no steps to show, since the tree is not pruned; choose a method with `--prune`")
     if as_json:

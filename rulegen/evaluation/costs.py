@@ -85,9 +85,8 @@ def _entries(given: Any, names: _Names) -> Iterator[Entry]:
     elif isinstance(given, Mapping):
         yield from _from_mapping(given)
     elif hasattr(given, "iloc") and given.ndim == 2:
-        yield from _from_grid(
-            given.index, given.columns, given.astype(object).where(given.notna(), math.nan).to_numpy()
-        )
+        grid = given.astype(object).where(given.notna(), math.nan).to_numpy()
+        yield from _from_grid(given.index, given.columns, grid)
     elif isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):
         for item in given:
             yield from _entries(item, names)

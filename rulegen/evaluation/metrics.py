@@ -15,8 +15,8 @@ from rulegen.engine.run import decide, outcomes
 from rulegen.errors import RulegenError
 from rulegen.evaluation import summary
 from rulegen.evaluation.costs import cost_matrix
-from rulegen.evaluation.statistics import area_under_curve, effective_rows, wilson
-from rulegen.evaluation.tallies import ClassTally, Floats, NumberTally, Tally, empty_tally, ratio
+from rulegen.evaluation.statistics import Floats, area_under_curve, effective_rows, wilson
+from rulegen.evaluation.tallies import ClassTally, NumberTally, Tally, empty_tally, ratio
 from rulegen.language.expressions import Value
 from rulegen.language.fingerprints import counts_state
 from rulegen.language.probabilities import probabilities

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rulegen.errors import RulegenError
-from rulegen.options import Group, option
+from rulegen.options import Group, flag, option
 
 Scheme = Literal["k-fold", "holdout", "rlt", "leave-one-out", "leave-p-out"]
 
@@ -40,7 +40,7 @@ class ResamplingOptions(Group):
     def __post_init__(self) -> None:
         super().__post_init__()
         if unused := sorted(self._details() - _TAKES[self.scheme]):
-            raise RulegenError(f"`--{unused[0].replace('_', '-')}` does not apply to {self.scheme} resampling")
+            raise RulegenError(f"`{flag(unused[0])}` does not apply to {self.scheme} resampling")
         if self.scheme == "leave-p-out" and self.leave_out is None:
             raise RulegenError("leave-p-out needs the number of rows to leave out", help="add `--leave-out 2`")
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from rulegen.errors import RulegenError
 from rulegen.evaluation.resampling import Positions, Split
+from rulegen.evaluation.statistics import Floats
 from rulegen.layout import counted, figure
 
-Floats = NDArray[np.float64]
 Loss = Callable[[ArrayLike, ArrayLike], Floats]
 
 _TIE = 1e-9

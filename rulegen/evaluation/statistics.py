@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+
 _Z = 1.959963984540054  # the normal quantile of a two-sided 95% interval
 
 
@@ -21,9 +23,7 @@ def effective_rows(weight: float, squared_weight: float) -> float:
     return float(weight / squared_weight * weight) if 0 < squared_weight < math.inf else 1.0
 
 
-def area_under_curve(
-    scores: NDArray[np.float64], positive: NDArray[np.float64], negative: NDArray[np.float64]
-) -> float:
+def area_under_curve(scores: Floats, positive: Floats, negative: Floats) -> float:
     """The chance that a positive row outscores a negative one, from their weights at each score. Ties count half."""
     _, rank = np.unique(scores, return_inverse=True)
     positive_at, negative_at = np.bincount(rank, positive), np.bincount(rank, negative)

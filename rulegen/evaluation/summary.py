@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rulegen.evaluation.statistics import Floats
 from rulegen.language.ruleset import Outcome
 from rulegen.language.words import constant_text
-from rulegen.layout import NOTHING, counted, figure, percent, table, width
+from rulegen.layout import NOTHING, counted, figure, listed, percent, table, width
 
 if TYPE_CHECKING:
     from rulegen.evaluation.metrics import ClassEvaluation, Evaluation, RegressionEvaluation
@@ -18,7 +19,6 @@ _WIDTH = 132  # a wider confusion matrix gives way to a list of the commonest co
 _SCREEN_LINES = 40
 _MOST_CLASSES = 40
 _MOST_CONFUSIONS = 15
-_MOST_NAMED = 5
 _REFRESH = "`rulegen evaluate --update` refreshes them"
 
 
@@ -92,8 +92,8 @@ def _per_class(result: ClassEvaluation) -> str:
         shown = sorted(shown, key=lambda item: item.rows * ((item.recall or 0) - 1))[:_MOST_CLASSES]
     known = set(result.tally.rules.classes)
     if unknown := [_text(item.label) for item in result.classes if item.label not in known]:
-        named = ", ".join(unknown[:_MOST_NAMED]) + (", ..." if len(unknown) > _MOST_NAMED else "")
-        footer.append(f"The table has {counted(len(unknown), 'class', 'classes')} that the rules do not know: {named}")
+        classes = counted(len(unknown), "class", "classes")
+        footer.append(f"The table has {classes} that the rules do not know: {listed(unknown)}")
     rows = ((_text(c.label), figure(c.rows), *map(percent, (c.precision, c.recall, c.f1))) for c in shown)
     return "\n".join([table(("class", "rows", "precision", "recall", "F1"), rows), *footer])
 
@@ -111,6 +111,10 @@ def _confusion(result: ClassEvaluation) -> str:
             text = table(("", *heads), ([side, *row] for side, row in zip(sides, cells, strict=True)))
             if width(text.partition("\n")[0]) <= _WIDTH:
                 return f"confusion matrix: actual class by row, predicted by column\n{text}"
+    return _commonest_confusions(matrix, names)
+
+
+def _commonest_confusions(matrix: Floats, names: list[str]) -> str:
     np.fill_diagonal(errors := matrix.copy(), 0)
     actual, predicted = errors.nonzero()
     largest = np.argsort(-errors[actual, predicted], kind="stable")[:_MOST_CONFUSIONS]
@@ -121,9 +125,8 @@ def _confusion(result: ClassEvaluation) -> str:
     if not rows:
         return ""
     footer = f"These are the {len(rows)} commonest of {len(actual):,} confusions; `--json` gives the whole matrix."
-    return table(("actual", "predicted as", "rows", "of its class"), rows, "<<>") + f"\n{footer}" * (
-        len(actual) > len(rows)
-    )
+    text = table(("actual", "predicted as", "rows", "of its class"), rows, "<<>")
+    return f"{text}\n{footer}" if len(actual) > len(rows) else text
 
 
 def _text(outcome: Outcome) -> str:

@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 from rulegen.engine.counts import class_counts, spread
 from rulegen.engine.run import outcomes
 from rulegen.errors import RulegenError
+from rulegen.evaluation.statistics import Floats
 from rulegen.language.contract import key
 from rulegen.language.expressions import Value
 from rulegen.language.ruleset import Counts, RuleSet
 from rulegen.tables.columns import Dataset
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(eq=False)

@@ -20,9 +20,9 @@ from rulegen.induction.stakes import Stakes, cost_lines, stakes_of
 from rulegen.language.program import Program
 from rulegen.language.ruleset import RuleSet
 from rulegen.layout import counted
+from rulegen.options import flag
 from rulegen.tables.columns import Dataset
 from rulegen.trees.options import TreeOptions
-from rulegen.trees.plan import flag
 
 MOST_RULES = 10_000  # that `select` writes
 _MOST_PRICED = 8  # with more classes, the `cost` lines of balancing would bury the rules

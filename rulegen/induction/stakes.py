@@ -24,7 +24,7 @@ class Stakes:
     def tilt(self) -> Floats:
         """For each class, what a mistake on one of its rows costs on average, as a share of the dearest."""
         regret = (self.matrix - self.matrix.min(axis=1, keepdims=True)).sum(axis=1)
-        return np.maximum(regret / (regret.max() or 1), _LEAST_TILT)  # type: ignore[no-any-return]
+        return np.asarray(regret / (regret.max() or 1)).clip(_LEAST_TILT)
 
     def weigh(self, dataset: Dataset) -> Dataset:
         """The rows weighted by their stakes, with the same total weight."""

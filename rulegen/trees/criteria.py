@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rulegen.errors import RulegenError
+from rulegen.evaluation.statistics import Floats
 
-Floats = NDArray[np.float64]
 Cells = Iterable[Any]
 
 

@@ -106,17 +106,16 @@ class _Pruning:
         options = self.options
         by_impurity, by_gini = options.ccp_cost == "impurity", options.ccp_score == "gini"
         sequence = AlphaSequence(tree, by_impurity)
+        within_error = options.ccp_rule == "1se"
         if options.alpha is not None or len(sequence.alphas) == 1:
             return sequence.at(options.alpha or 0.0)
         if self.held_out and not options.prune_folds:
-            return sequence.chosen([sequence.trial(self.held_out, by_gini)], options.ccp_rule == "1se")
+            return sequence.chosen([sequence.trial(self.held_out, by_gini)], within_error)
 
         def score(trial: Tree, rows: Dataset) -> Trial:
             return AlphaSequence(trial, by_impurity).trial(rows, by_gini, sequence.typical_alphas())
 
-        return sequence.chosen(
-            self._cross_validate(score, options.prune_folds or _CCP_FOLDS), options.ccp_rule == "1se"
-        )
+        return sequence.chosen(self._cross_validate(score, options.prune_folds or _CCP_FOLDS), within_error)
 
     def _by_minimum_error(self, tree: Tree) -> Pruned:
         options, by_shares = self.options, self.options.priors == "shares"
@@ -135,7 +134,6 @@ class _Pruning:
             trial = grow_unpruned(rows.take(split.train), self.options).tree
             return score(self.stop_early(trial).tree, rows.take(split.test))
 
-        folds = self.folds or k_fold(
-            rows.n_rows, min(n_folds, rows.n_rows), strata=strata_of(rows), seed=self.options.seed
-        )
+        n_folds = min(n_folds, rows.n_rows)
+        folds = self.folds or k_fold(rows.n_rows, n_folds, strata=strata_of(rows), seed=self.options.seed)
         return folds.map(run)

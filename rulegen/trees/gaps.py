@@ -41,11 +41,8 @@ def imputed(dataset: Dataset) -> Dataset:
     takers = np.flatnonzero(_has_gap(dataset))
     encoding = encode(dataset.features, None, narrowest=np.uint16)
     targets, n_classes = dataset.target.data, len(dataset.target.levels)
-    data, rows, classic = (
-        data_for(encoding, targets, n_classes),
-        rows_for(targets, n_classes),
-        classic_for(encoding, empty_log(0)),
-    )
+    data, rows = data_for(encoding, targets, n_classes), rows_for(targets, n_classes)
+    classic = classic_for(encoding, empty_log(0))
 
     def search(part: NDArray[np.int64]) -> NDArray[np.int64]:
         donors = np.full((len(dataset.features), len(part)), -1, np.int64)

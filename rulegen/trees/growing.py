@@ -110,10 +110,9 @@ def _settings(options: TreeOptions, least_weight: float) -> Settings:
 
 def _set_thresholds(tests: Records, encoding: Encoding, has_breakpoints: bool) -> None:
     numeric = np.flatnonzero((tests["column"] >= 0) & (tests["kind"] == layout.THRESHOLD))
-    tests["threshold"][numeric] = np.where(
-        tests["above"][numeric] == layout.MISSING, np.inf, tests["threshold"][numeric]
-    )
-    numeric = numeric[tests["above"][numeric] != layout.MISSING]
+    parts_off_gaps = tests["above"][numeric] == layout.MISSING
+    tests["threshold"][numeric[parts_off_gaps]] = np.inf
+    numeric = numeric[~parts_off_gaps]
     columns = tests["column"][numeric]
     for column in np.unique(columns):
         scale, chosen = encoding.scales[column], numeric[columns == column]

@@ -6,6 +6,7 @@ from typing import Literal
 from rulegen.options import Group, option
 
 Algorithm = Literal["id3", "c45", "cart", "multivariate"]
+Criterion = Literal["gain", "gain_ratio", "gini"]
 Pruner = Literal["none", "ccp", "rep", "pep", "mep", "ebp"]
 
 
@@ -21,7 +22,7 @@ class TreeOptions(Group):
     max_depth: int | None = option(None, "The most tests on a path through a tree.", low=0)
     seed: int = option(0, "Fixes every random choice.", low=0)
 
-    criterion: Literal["gain", "gain_ratio", "gini"] | None = option(None, "Replaces the algorithm's split score.")
+    criterion: Criterion | None = option(None, "Replaces the algorithm's split score.")
     gain_filter: bool | None = option(None, "Only tests of at least average gain compete by gain ratio. Default: on.")
     subsets: bool = option(False, "CART: test a category against a set of values, not a single value.")
     numeric: Literal["midpoints", "equal-width"] = option("midpoints", "Where numeric thresholds may lie.")

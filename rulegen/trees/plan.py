@@ -3,10 +3,11 @@
 import dataclasses
 
 from rulegen.errors import RulegenError
-from rulegen.trees.options import Pruner, TreeOptions
+from rulegen.options import flag
+from rulegen.trees.options import Criterion, Pruner, TreeOptions
 
 _DEFAULT_PRUNER: dict[str, Pruner] = {"id3": "none", "c45": "ebp", "cart": "ccp", "multivariate": "none"}
-_CRITERION = {"id3": "gain", "c45": "gain_ratio", "cart": "gini", "multivariate": "gini"}
+_CRITERION: dict[str, Criterion] = {"id3": "gain", "c45": "gain_ratio", "cart": "gini", "multivariate": "gini"}
 _PRUNER_OPTIONS = {
     **dict.fromkeys(("alpha", "ccp_cost", "ccp_score", "ccp_rule"), ("ccp",)),
     **dict.fromkeys(("m", "priors"), ("mep",)),
@@ -28,7 +29,7 @@ def settle(options: TreeOptions, is_regression: bool, has_pruning_set: bool = Fa
     needs_set = (options.validate or prune == "rep") and not has_pruning_set
     return dataclasses.replace(
         named,
-        criterion=criterion,  # type: ignore[arg-type]
+        criterion=criterion,
         gain_filter=criterion == "gain_ratio" and options.gain_filter in (None, True),
         numeric="equal-width" if options.breakpoints else options.numeric,
         breakpoints=options.breakpoints or (9 if options.numeric == "equal-width" else None),
@@ -36,10 +37,6 @@ def settle(options: TreeOptions, is_regression: bool, has_pruning_set: bool = Fa
         on_missing=options.on_missing or ("side" if algorithm == "cart" else "fractional"),
         pruning_share=options.pruning_share or (_HOLD_OUT_SHARE if needs_set else None),
     )
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _check_growth(options: TreeOptions, is_regression: bool) -> None:
@@ -59,9 +56,8 @@ def _check_growth(options: TreeOptions, is_regression: bool) -> None:
             )
     if algorithm != "cart" and (options.subsets or options.on_missing == "side"):
         what = "--subsets" if options.subsets else "--on-missing side"
-        raise RulegenError(
-            f"`{what}` needs binary tests, which {algorithm} does not make", help="use `--algorithm cart`"
-        )
+        message = f"`{what}` needs binary tests, which {algorithm} does not make"
+        raise RulegenError(message, help="use `--algorithm cart`")
     if options.gain_filter and (options.criterion or _CRITERION[str(algorithm)]) != "gain_ratio":
         raise RulegenError("`--gain-filter` applies only to the gain ratio", help="use `--algorithm c45`")
     if options.max_bins and (options.breakpoints or options.numeric == "equal-width"):

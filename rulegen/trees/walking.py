@@ -58,9 +58,8 @@ def branch_for(nodes: Nodes, index: int, reading: Reading, row: int) -> int:
         return int(value > node.threshold)
     elif node.kind != MULTIWAY:
         return 1 if value == UNSEEN else branch_of(node, nodes.members[index], int(value))
-    return _find_child(
-        nodes, index, MISSING if value != value else int(value), MISSING if other != other else int(other)
-    )
+    code, second_code = MISSING if value != value else int(value), MISSING if other != other else int(other)
+    return _find_child(nodes, index, code, second_code)
 
 
 @step

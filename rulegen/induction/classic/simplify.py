@@ -80,13 +80,10 @@ class _Pruner:
     def drop_rules(self) -> Iterator[Step]:
         left = list(self.parts)
         covers = np.array([self._cover(at) for at in left], np.int64).reshape(len(left), -(-self.n_rows // 64))
-        allowances = np.array(
-            [-np.inf if self.rules.rules[at].keep else self._allowance(self.parts[at]) for at in left]
-        )
+        allowances = [-np.inf if self.rules.rules[at].keep else self._allowance(self.parts[at]) for at in left]
         deciders = np.array([*left, len(self.rules.rules)])
-        order, changes, places = drop_rules(
-            self.judge, covers, np.arange(len(left)), self.answers[deciders], allowances
-        )
+        answers = self.answers[deciders]
+        order, changes, places = drop_rules(self.judge, covers, np.arange(len(left)), answers, np.array(allowances))
         self.deciding = deciders[places]
         fired = covers.copy()
         fired[1:] &= ~np.bitwise_or.accumulate(covers[:-1])

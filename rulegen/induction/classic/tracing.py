@@ -43,13 +43,12 @@ def _condition_steps(draft: Draft, judge: Judge, level: float) -> Iterator[Step]
     lines = zip(draft.record.tolist(), draft.path.conditions, strict=True)
     for line, test in sorted(lines, key=lambda item: (item[0][ROUND] == KEPT, item[0][ROUND])):
         p, is_kept = line[P], line[ROUND] == KEPT
-        verdict = (
-            f"p = {p:.6g} {'>' if p > level else '<='} {level:g}{', but it is the last' * (is_kept and p > level)}"
-        )
+        verdict = f"p = {p:.6g} {'>' if p > level else '<='} {level:g}"
+        if is_kept and p > level:
+            verdict += ", but it is the last"
         reason = f"{verdict}; {_evidence(line[MET : MET + 2], line[UNMET : UNMET + 2], judge)}"
-        yield Step(
-            f"leaf {draft.number}", "keep condition" if is_kept else "drop condition", expr_text(test), reason, p
-        )
+        action: Action = "keep condition" if is_kept else "drop condition"
+        yield Step(f"leaf {draft.number}", action, expr_text(test), reason, p)
 
 
 def _evidence(met: list[float], unmet: list[float], judge: Judge) -> str:

@@ -109,9 +109,7 @@ def working_text(working: Working) -> str:
 
 
 def _table(columns: dict[str, Any]) -> str:
-    align = "".join(
-        "<" if any(isinstance(cell, str | bool) for cell in cells[:1]) else ">" for cells in columns.values()
-    )
+    align = "".join("<" if cells and isinstance(cells[0], str | bool) else ">" for cells in columns.values())
     return layout.table(list(columns), zip(*map(_cells, columns.values()), strict=True), align)
 
 

@@ -5,17 +5,7 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
 from rulegen.trees.encoding import Codes
-from rulegen.trees.grower.layout import (
-    EQUAL,
-    MISSING,
-    THRESHOLD,
-    Branches,
-    Nodes,
-    Record,
-    Rows,
-    int64,
-    uint32,
-)
+from rulegen.trees.grower.layout import EQUAL, MISSING, THRESHOLD, Branches, Nodes, Record, Rows, int64, uint32
 
 
 @step
@@ -63,12 +53,8 @@ def arrange(rows: Rows, branches: Branches, start: int, stop: int, n_branches: i
     kept, aside = uint32(ends[largest] - 1), uint32(n_rows - 1)
     for back in range(n_rows):
         row = uint32(n_rows - 1 - back)
-        branch, position, label, weight = (
-            of_row[row],
-            rows.position[first + row],
-            rows.label[first + row],
-            rows.weight[first + row],
-        )
+        branch, position = of_row[row], rows.position[first + row]
+        label, weight = rows.label[first + row], rows.weight[first + row]
         rows.position[kept], rows.label[kept] = position, label
         rows.weight[kept] = weight * shares[largest] if branch < 0 else weight
         of_row[aside], spare.position[aside], spare.label[aside], spare.weight[aside] = branch, position, label, weight

@@ -106,10 +106,8 @@ def send(holding: Holding, reading: Reading, start: int, n_rows: int) -> int:
             if branch == EVERY_BRANCH:
                 child = links[node].first
                 while child != END:
-                    stack.node[height], stack.share[height] = (
-                        child,
-                        weight * records[child].weight / records[node].weight,
-                    )
+                    stack.node[height] = child
+                    stack.share[height] = weight * records[child].weight / records[node].weight
                     height += stack.share[height] > 0
                     child = links[child].sibling
                 continue

@@ -15,11 +15,11 @@ from rulegen.induction.learn import learn_rules
 from rulegen.induction.merging import merge_paths
 from rulegen.induction.options import LearnOptions
 from rulegen.language.probabilities import probabilities
-from rulegen.options import hints
+from rulegen.options import flag, hints
 from rulegen.tables.columns import Dataset, Table
 from rulegen.trees.fit import fit_tree
 from rulegen.trees.options import TreeOptions
-from rulegen.trees.plan import flag, settle
+from rulegen.trees.plan import settle
 from rulegen.trees.tree import Tree
 from rulegen.workflows.compare.options import ALL, CHOICES, CompareOptions
 
