@@ -135,7 +135,7 @@ class Cells:
         values, valid = numbers.spelled_numbers(amounts, mark)
         unreadable = arrays.mask(texts.is_valid()) & ~valid
         if not unreadable.any():  # or else the column may yet be taken as text
-            self.spellings.check_signs(self.at, amounts, self.lines)
+            self.spellings.check_signs(self.at, amounts, values, self.lines)
         return values, unreadable
 
     def _booleans(self, wanted: Input) -> Column:

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from rulegen.language.expressions import Value
 from rulegen.language.program import Program
-from rulegen.language.ruleset import Input
 from rulegen.layout import counted
 from rulegen.tables import arrays
 from rulegen.tables.arrays import Codes
@@ -23,6 +22,7 @@ from rulegen.tables.scoring import table_of
 from rulegen.tables.sheets import shown
 from rulegen.tables.values import text_of
 
+_FEWEST_TELLING = 10  # rows; fewer may all lack a value by chance
 _STARTS_FORMULA = r"^[\s\x{a0}]*[-=+@＝＋－＠]|^[\t\r]"
 _HARMLESS = "|".join([r"^[-+/ ]*$", *numbers.PATTERNS.values()])
 
@@ -44,16 +44,15 @@ class Predictions:
         carried = list(dict.fromkeys(map(opened.reader.find, self.carried)))
         header = _bytes(_lines([_texts([name]) for name in self._names([opened.reader.names[at] for at in carried])]))
         endings = _lines([_texts(values) for values in self.answers.values()])
-        unseen = _Unseen(self.program.rules.inputs)
+        surprises = _Surprises(self.program)
         for sheet in opened.reader.batches([*dict.fromkeys([*opened.positions(inputs), *carried])]):
             table = table_of(opened, sheet, inputs)
             lines = endings.take(self.decide(table))
             if carried:
-                lines = pc.binary_join_element_wise(
-                    *(_fields(_as_text(sheet.columns[at])) for at in carried), lines, ","
-                )
-            unseen.count(table)
-            self.notes = (*table.notes, *unseen.notes())
+                fields = [_fields(_as_text(sheet.columns[at])) for at in carried]
+                lines = pc.binary_join_element_wise(*fields, lines, ",")
+            surprises.count(table)
+            self.notes = (*table.notes, *surprises.notes())
             yield header + _bytes(lines)
             header = b""
 
@@ -65,15 +64,19 @@ class Predictions:
         return names
 
 
-class _Unseen:
-    """Values that an input does not list. They are allowed, but many of them mean that the table has changed."""
+class _Surprises:
+    """Unlisted values and empty columns. Both are allowed, but may mean that the table has changed."""
 
-    def __init__(self, inputs: Sequence[Input]) -> None:
-        self._listing = {item.name for item in inputs if item.values}
+    def __init__(self, program: Program) -> None:
+        self._listing = {item.name for item in program.rules.inputs if item.values}
+        self._empty = [item.name for item in program.used_inputs]
+        self._n_rows = 0
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, Value] = {}
 
     def count(self, table: Table) -> None:
+        self._n_rows += table.n_rows
+        self._empty = [name for name in self._empty if table.columns[name].missing().all()]
         for name, column in table.columns.items():
             if name in self._listing and len(column.levels) > (n_listed := len(column.input.values)):
                 self._counts[name] += int(np.count_nonzero(column.data >= n_listed))
@@ -83,6 +86,8 @@ class _Unseen:
         for name, example in self._examples.items():
             rows = counted(self._counts[name], "row")
             yield f"in {rows}, `{name}` has a value that the rule file does not list, such as {shown(example)}"
+        if self._n_rows >= _FEWEST_TELLING:
+            yield from (f"`{name}` is missing in every row" for name in self._empty)
 
 
 def _texts(values: Sequence[Any]) -> pa.ChunkedArray:

@@ -168,6 +168,18 @@ def test_in_a_workbook_only_text_cells_have_a_decimal_mark():
     assert [cells(column) for column in typed(file.getvalue()).features] == [[2109], [1234.5], [1.234]]
 
 
+def test_spaces_separate_cells_only_beyond_doubt():
+    dataset = typed('x  name y\n1.5 "a b" p\n2.5  c q\n3.5 c   q\n')
+    assert [cells(column) for column in dataset.features] == [[1.5, 2.5, 3.5], ["a b", "c", "c"]]
+    for lines in (["31 Jan 2024"] * 3, ["1 234 567"] * 3, ["12 High Street", "3 Old Mill Lane", "4 New Road"]):
+        assert len(bound("\n".join(["a b c", *lines]), Input("a b c", "category"))) == 3
+    assert "--separator space" in refusal(bound, "x z y\na b c\n", TEXT)
+
+
+def test_row_names_with_no_header_cell_are_named_as_the_cause():
+    assert "row names" in refusal(typed, "x,y\nr1,5,a\nr2,6,b\n")
+
+
 def test_one_column_of_decimal_commas():
     assert bound("x\n1,5\n2,25\n", NUMBER) == [1.5, 2.25]
 

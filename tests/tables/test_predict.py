@@ -42,6 +42,11 @@ def test_a_row_of_missing_values_is_answered(predict):
         assert [line[1] for line in rows(predict(table))[1:]] == ["high", "default", "odd"]
 
 
+def test_a_column_with_no_values_is_pointed_out(predict, small_blocks):
+    assert "`c` is missing in every row" in predict("x,c\n" + "1,\n" * 500).err
+    assert "missing in every row" not in predict("x,c\n" + "1,\n" * 500 + "1,u\n").err
+
+
 def test_no_rows_give_only_the_header(predict):
     assert predict("x,c\n", "--carry", "x").out == "x,prediction,rule\n"
 

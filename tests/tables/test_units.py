@@ -67,6 +67,21 @@ def test_mixed_currencies_are_refused(small_blocks):
     assert '"€7" in column `x` is not in $' in refusal(column_of, ["$5", "6", "€7"])
 
 
+def test_a_dash_beside_a_currency_is_zero():
+    assert cells(column_of([" $-   ", "$1,200.50 ", "$(3.00)"])) == [0, 1200.5, -3]
+    assert cells(column_of(["- €", "5 €"])) == [0, 5]
+
+
+def test_percentages_that_have_partly_lost_their_sign_are_refused():
+    assert '"45" in column `x` has no percent sign' in refusal(column_of, ["30%", "0", "45", "52%"])
+    assert cells(column_of(["30%", "0", "0.45", "1"])) == [0.3, 0, 0.45, 1]
+    assert cells(column_of(["2500%", "30", "70"])) == [25, 30, 70]
+
+
+def test_amounts_that_are_left_out_as_labels_name_the_way_to_read_them():
+    assert noted(typed(csv_of([f"{n}k" for n in range(30)])), "`--types x=number`")
+
+
 def test_a_target_with_units_is_classes_unless_it_has_many_values():
     assert typed({"y": ["12 months", "24 months", "6 months"]}).target.levels == ("6 months", "12 months", "24 months")
     assert cells(typed({"y": [f"{n} g" for n in range(30)]}).target) == list(range(30))

@@ -67,11 +67,16 @@ class Typist:
                 self._note_unit(guesser)
             return column
         if guesser.is_code():
+            self._note_doubt(guesser)
             return f"nearly every row has its own value, like an identifier; {type_option(name, 'category')} keeps it"
         if not any(texts := guesser.texts()):
             return "it has no values"
         column = guesser.boolean(texts) or (None if guesser.is_meant_as_text else guesser.whole_category(texts))
         return column or self._text_category(guesser, texts, [labels])
+
+    def _note_doubt(self, guesser: Guesser) -> None:
+        if guesser.doubt:
+            self._notes[guesser.cells.at].append(f"`{guesser.cells.name}` is taken as text: {guesser.doubt}")
 
     def _note_unit(self, guesser: Guesser) -> None:
         note = f"`{guesser.cells.name}` is read as numbers with the unit {shown(guesser.unit)}"
@@ -106,8 +111,7 @@ class Typist:
         """`others` are the columns that might tell two spellings apart."""
         column = guesser.category(texts)
         name, notes = column.name, self._notes[guesser.cells.at]
-        if guesser.doubt:
-            notes.append(f"`{name}` is taken as text: {guesser.doubt}")
+        self._note_doubt(guesser)
         if self._opened.reader.needs_tidying:
             notes += _typing_slips(column, guesser.cells.distinct(), texts)
         spellings = {text for text in texts if text is not None}

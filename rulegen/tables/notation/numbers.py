@@ -11,6 +11,7 @@ from rulegen.tables.arrays import Floats, Mask, floats, has_bytes, mask
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[€£¥￥₹₩₽₺₪฿元円]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr[.]?|zł|Kč)"
+_NO_MONEY = f"{_CURRENCY}{_SPACE}*-|-{_SPACE}*{_CURRENCY}"  # zero, in the accounting format of spreadsheets
 
 
 def _pattern(decimal: str, group: str) -> str:
@@ -21,7 +22,7 @@ def _pattern(decimal: str, group: str) -> str:
     sign, money = "[-+−–]", f"{_CURRENCY}{_SPACE}*"
     amount = f"{digits}(?:{_SPACE}*(?:%|{_CURRENCY}))?"
     negative = f"[(](?:{money})?{amount}[)]|{money}[(]{amount}[)]|{digits}-"  # as accountants write it
-    return f"^(?:(?:{sign}?(?:{money})?|{money}{sign}){amount}|{negative})$"
+    return f"^(?:(?:{sign}?(?:{money})?|{money}{sign}){amount}|{negative}|{_NO_MONEY})$"
 
 
 _FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
@@ -73,6 +74,7 @@ def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:
     bare = pc.replace_substring(texts, "," if mark == "point" else ".", "")
     if (values := plain_numbers(bare, mark)) is not None:
         return values, mask(valid)
+    bare = pc.replace_substring_regex(bare, "^[^0-9]+$", "0")
     bare = pc.replace_substring_regex(bare, "^[^0-9.,]+|[^0-9]+$|[^-+0-9eE.,]", "")
     bare = pc.replace_substring(bare, ",", ".")
     percent = pc.and_(pc.match_substring(texts, "%"), pc.invert(pc.match_substring(bare, "e", ignore_case=True)))
@@ -80,7 +82,17 @@ def spelled_numbers(texts: pa.ChunkedArray, mark: str) -> tuple[Floats, Mask]:
     bare = pc.if_else(percent, pc.replace_substring_regex(bare, "(.)$", r"\1e-2", max_replacements=1), bare)
     values = floats(pc.if_else(pc.match_substring_regex(bare, f"^{NUMBER_PATTERN}$"), bare, None))
     negative = mask(pc.match_substring_regex(texts, "^[^0-9]*[-−–(]|-$"))
-    return np.where(negative, -values, values), mask(valid)
+    return np.where(negative, 0 - values, values), mask(valid)
+
+
+def bare_percentage(texts: pa.ChunkedArray, values: Floats) -> int | None:
+    """The first number that seems to have lost its percent sign, as 45 among 30% and 52%, unlike 0.45."""
+    has_sign, sizes = mask(pc.match_substring(texts, "%")), np.abs(values)
+    usual = np.median(signed) if len(signed := sizes[has_sign & (sizes > 0)]) else np.inf
+    is_bare = ~has_sign & (sizes > 0)
+    if not is_bare.any() or np.median(sizes[is_bare]) <= max(1.0, 10 * float(usual)):
+        return None
+    return int((is_bare & (sizes > 1)).argmax())
 
 
 def currencies(texts: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.ruleset import Input
-from rulegen.tables.arrays import Mask, has_bytes, is_text
+from rulegen.tables.arrays import Floats, Mask, has_bytes, is_text
 from rulegen.tables.notation import dates, numbers, units
 from rulegen.tables.options import ReadOptions, type_option
 from rulegen.tables.sheets import Lines, Reader, shown
@@ -106,13 +106,18 @@ class Spellings:
         unit, stated = self._units[at], units.stated(wanted)
         return unit if unit == stated or (not stated and units.is_common(unit)) else ""
 
-    def check_signs(self, at: int, amounts: pa.ChunkedArray, lines: Lines) -> None:
-        """Takes note of percent signs, and refuses a second currency."""
-        self._has_percentages |= has_bytes(amounts, b"%")
+    def check_signs(self, at: int, amounts: pa.ChunkedArray, values: Floats, lines: Lines) -> None:
+        """Refuses percent signs on only some of the percentages, and a second currency."""
+        name = self._reader.names[at]
+        if has_bytes(amounts, b"%"):
+            self._has_percentages = True
+            if (row := numbers.bare_percentage(amounts, values)) is not None:
+                message = f"{shown(amounts[row].as_py())} in column `{name}` has no percent sign, as other cells have"
+                raise self._reader.error(message, "write the sign in every cell or in none", int(lines[row]))
         signs = numbers.currencies(amounts)
         for sign in signs.unique().drop_null().to_pylist():
             if (first := self._currencies.setdefault(at, sign)) != sign:
-                name, row = self._reader.names[at], pc.index(signs, sign).as_py()
+                row = pc.index(signs, sign).as_py()
                 message = f"{shown(amounts[row].as_py())} in column `{name}` is not in {first}, as earlier cells are"
                 help = f"convert the column to one currency, or learn with {type_option(name, 'category')}"
                 raise self._reader.error(message, help, int(lines[row]))

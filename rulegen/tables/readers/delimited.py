@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rulegen.tables.limits import MOST_COLUMNS
-from rulegen.tables.notation import numbers
 from rulegen.tables.options import ReadOptions
+from rulegen.tables.readers import separators
 from rulegen.tables.readers.body import Body
-from rulegen.tables.readers.header import HEAD_ROWS, find_header, read_header
-from rulegen.tables.readers.records import Record, Splitter, records
+from rulegen.tables.readers.header import read_header
+from rulegen.tables.readers.records import Splitter
 from rulegen.tables.readers.text import Text
 from rulegen.tables.sheets import Reader, Sheet, joined
 from rulegen.threads import parallel_map
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # on a tie, the rarer in text wins
 _EXCEL_HINT = re.compile(r'"?sep=([\t -!#-~])"?\n')
 _BLOCKS_PER_BATCH = 16
 _HEAD_LETTERS = 2**18
@@ -37,8 +36,8 @@ class Delimited(Reader):
             raise text.file.error("this is not a table", "if it is UTF-16 text, pass `--encoding utf-16-le`")
         hint = _EXCEL_HINT.match(head)
         head = "\n" + head[hint.end() :] if hint else head
-        self.separator = options.separator or (hint[1] if hint else _separator(head, options.header_row))
-        first = _first_records(head, self.separator, options.header_row)
+        self.separator = options.separator or (hint[1] if hint else separators.find_separator(head, options.header_row))
+        first = separators.first_records(head, self.separator, options.header_row)
         header = read_header(text.file, [r.cells for r in first], [r.line for r in first], options.header_row)
         super().__init__(text.file.name, header.names)
 
@@ -48,7 +47,9 @@ class Delimited(Reader):
             raise self.error("a quote opens in the header and is not closed", line=above[-1].line)
         self.choices = notes = list(header.notes)
         if not options.separator and self.separator != ",":
-            notes.append(f"cells are separated by {_SEPARATORS.get(self.separator, self.separator)}")
+            notes.append(f"cells are separated by {separators.NAMES.get(self.separator, self.separator)}")
+        if not options.separator and len(self.names) == 1 and self.names[0].count(" ") > 1:
+            notes.append("the file is read as one column; if spaces separate its cells, pass `--separator space`")
         usual = Counter(len(record.cells) for record in below or first).most_common(1)[0][0]
         stride = max(min(usual, MOST_COLUMNS), len(self.names))
         line = head.split("\n", self._n_skipped + 1)[max(0, self._n_skipped - 1)]
@@ -76,30 +77,3 @@ class Delimited(Reader):
             work: list[Callable[[], Any]] = [cut_batch, *batch]
             batch, *sheets = parallel_map(operator.call, work) if len(batch) > 1 else [job() for job in work]
             yield joined(sheets)
-
-
-def _first_records(head: str, separator: str, header_row: int | None) -> list[Record]:
-    return list(itertools.islice(records(head, separator, skip_spaces=separator == " "), HEAD_ROWS + (header_row or 0)))
-
-
-def _separator(head: str, header_row: int | None) -> str:
-    """The one that splits the most lines from the header on, and then the one that splits them most evenly."""
-    head = "\n".join(head.split("\n", HEAD_ROWS + (header_row or 0))[:-1]) + "\n"
-
-    def merit(separator: str) -> tuple[int, int]:
-        first = [r for r in _first_records(head, separator, header_row) if r.line >= (header_row or 0)]
-        at = find_header([record.cells for record in first]) if header_row is None else 0
-        split = [record for record in first[at:] if len(record.cells) > 1]
-        if not split or split[0] is not first[at]:
-            return 0, 0
-        if at and (len(split) == 1 or all(map(numbers.PLAIN.fullmatch, split[0].cells))):
-            return 0, 0  # not a title and a header, but one column: of decimal commas, say
-        return sum(r.n_lines for r in split), sum(len(r.cells) == len(split[0].cells) for r in split)
-
-    merits = {separator: merit(separator) for separator in _SEPARATORS if separator in head}
-    best = max(merits, key=merits.__getitem__, default=",")
-    if merits.get(best, (0, 0)) > (0, 0):
-        return best
-    # One column. If its cells have commas of their own, any other character serves.
-    is_split = any(len(record.cells) > 1 for record in _first_records(head, ",", header_row))
-    return ";" if is_split and "," not in head.partition("\n")[0] else ","

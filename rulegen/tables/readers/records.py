@@ -79,6 +79,8 @@ class Splitter:
             if "".join(cells[self.width :]).strip():
                 message = f"the row has {len(cells):,} cells, but the header names {counted(self.width, 'column')}"
                 help = "put quotes around a cell that holds the separator, or pass `--separator` or `--header-row`"
+                if len(cells) == self.stride == self.width + 1:
+                    help += "; if the rows start with row names, as R writes them, start the header with a separator"
                 raise self.file.error(message, help, line)
         columns = text_columns([record.cells for record in found], self.width)
         short = [record.line for record in found if len(record.cells) < self.width]
