@@ -114,6 +114,15 @@ def test_refusals(options, message):
         names(**options)
 
 
+def test_a_learner_past_its_limit_is_left_out_unless_it_is_the_only_one(monkeypatch):
+    monkeypatch.setattr("rulegen.induction.classic.postprune.MOST_LEAVES_TIMES_ROWS", 1)
+    found = compare(book("weather"), method="postprune,tree", folds=2)
+    assert [result.name for result in found.results] == ["baseline", "c45 + ebp"]
+    assert "left out `c45 + ebp + postprune`: 5 leaves times 14 rows" in found.notes[-1]
+    with pytest.raises(RulegenError, match="over the limit"):
+        compare(book("weather"), method="postprune", folds=2)
+
+
 def test_the_command(cli, penguins):
     words = ["compare", penguins, "--target", "species", "--algorithm", "id3", "--algorithm", "cart", "--prune", "pep"]
     report = json.loads(cli(*words, "--resampling", "rlt", "--repeats", 3, "--json").out)

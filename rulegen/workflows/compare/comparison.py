@@ -111,31 +111,43 @@ def compare(
     """
     reject_unknown(options, CompareOptions, ResamplingOptions, ReadOptions)
     chosen, resampling = pick(CompareOptions, options), pick(ResamplingOptions, options)
-    dataset = training_data(
-        table, target, task=task, ignore=ignore, weights=weights, options=pick(ReadOptions, options)
-    )
-    if splits is None:
-        splits = splits_for(dataset, resampling, chosen.seed)
-    elif resampling.given() or not isinstance(splits, Splits) or splits.n_rows != dataset.n_rows:
-        message = (
-            f"`splits` must be of the {counted(dataset.n_rows, 'row')} that have a target, with no other resampling"
-        )
-        raise RulegenError(message, help="make them with `k_fold`, `given_folds` or the like from `rulegen.textbook`")
-    loss = chosen.loss or ("squared" if dataset.is_regression else "0-1")
-    if (loss in ("squared", "absolute")) != dataset.is_regression:
-        kind, others = ("a number", "squared or absolute") if dataset.is_regression else ("classes", "0-1 or log")
-        raise RulegenError(
-            f"{loss} loss does not apply to `{dataset.target.name}`, which is {kind}", help=f"use {others}"
-        )
+    reading = pick(ReadOptions, options)
+    dataset = training_data(table, target, task=task, ignore=ignore, weights=weights, options=reading)
+    splits, loss = _splits(dataset, splits, resampling, chosen.seed), _loss(dataset, chosen.loss)
     trial = _Trial(dataset, splits, loss, chosen.clip)
     learners, done = contenders(chosen, dataset.is_regression), itertools.count(1)
     penalty = trial.loss_of_one_row(learners[0]) if chosen.penalty is None else chosen.penalty
     total = len(learners) * len(splits)
-    results = tuple(
-        trial.run(learner, penalty, lambda: progress and progress(next(done), total)) for learner in learners
-    )
-    notes = dataset.table.notes
-    return Comparison(dataset.target.name, dataset.n_rows, splits.name, len(splits), loss, penalty, results, notes)
+    results, refusals = [], {}
+    for learner in learners:
+        try:
+            results.append(trial.run(learner, penalty, lambda: progress and progress(next(done), total)))
+        except RulegenError as error:  # a table past one learner's limit should not cost the others' results
+            refusals[learner.name] = error
+    if len(results) < 2:
+        raise next(iter(refusals.values()))
+    notes = (*dataset.table.notes, *(f"left out `{name}`: {error}" for name, error in refusals.items()))
+    target, n_rows = dataset.target.name, dataset.n_rows
+    return Comparison(target, n_rows, splits.name, len(splits), loss, penalty, tuple(results), notes)
+
+
+def _splits(dataset: Dataset, given: Splits | None, resampling: ResamplingOptions, seed: int) -> Splits:
+    if given is None:
+        return splits_for(dataset, resampling, seed)
+    if resampling.given() or not isinstance(given, Splits) or given.n_rows != dataset.n_rows:
+        raise RulegenError(
+            f"`splits` must be of the {counted(dataset.n_rows, 'row')} that have a target, with no other resampling",
+            help="make them with `k_fold`, `given_folds` or the like from `rulegen.textbook`",
+        )
+    return given
+
+
+def _loss(dataset: Dataset, given: str | None) -> str:
+    kind, losses = ("a number", ("squared", "absolute")) if dataset.is_regression else ("classes", ("0-1", "log"))
+    if given not in (None, *losses):
+        message = f"{given} loss does not apply to `{dataset.target.name}`, which is {kind}"
+        raise RulegenError(message, help=f"use {' or '.join(losses)}")
+    return given or losses[0]
 
 
 @dataclass(frozen=True)
