@@ -65,7 +65,7 @@ def _unconcluded(rules: RuleSet, dead: Collection[int]) -> Iterator[Finding]:
     classes = (False, True) if target.kind == "boolean" else target.values
     concluded = {cast(Value, decider.outcome) for i, decider in enumerate(rules.deciders) if i not in dead}
     meant = {suggestion(label, classes) for label in concluded if label not in classes}  # reported as misspelt
-    if absent := [constant_text(label) for label in classes if label not in concluded | meant]:
+    if absent := [constant_text(label) for label in classes if label not in concluded and label not in meant]:
         subject = f"the class {absent[0]} is" if len(absent) == 1 else f"the classes {listed(absent)} are"
         advice = "no rule that can fire gives that answer; write one or, for a rare class, learn with `--balanced`"
         yield Finding("class-never-concluded", f"{subject} never concluded", rules.place(target), advice)

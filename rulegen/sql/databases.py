@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Columns = dict[str, list[Any]]
 
 _LONGEST_CAUSE = 400
+_INTERRUPTED = ("interrupted", "Query interrupted")  # what SQLite and DuckDB make of Ctrl-C
 _FETCH_ROWS = 50_000
 _TYPES = {"double": "DOUBLE PRECISION", "int64": "BIGINT", "string": "TEXT", "bool": "BOOLEAN", "date32[day]": "DATE"}
 
@@ -80,6 +81,8 @@ class Database:
         except (RulegenError, MemoryError):
             raise
         except Exception as error:
+            if str(error) in _INTERRUPTED:
+                raise KeyboardInterrupt from None
             cause = str(error.args[-1] if self.dialect.name == "mysql" and error.args else error)
             for password in filter(None, self.passwords):
                 cause = cause.replace(password, "***")

@@ -1,12 +1,15 @@
 import runpy
+import signal
 import socket
 import sqlite3
+import threading
 
 import pandas as pd
 import pyarrow as pa
 import pytest
 
 import rulegen
+from rulegen.sql.connections import connect
 from rulegen.sql.options import DatabaseOptions
 from rulegen.workflows.in_database import fetched
 from tests.conftest import ROOT
@@ -154,3 +157,12 @@ def test_the_spark_job_runs_on_partitioned_parquet(engine, tmp_path, penguins, c
     assert len(scored) == len(frame)
     assert (scored["prediction"] == scored["species"]).mean() > 0.9
     assert "344" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("url", ["sqlite://", "duckdb://"])
+def test_ctrl_c_in_a_query_is_an_interrupt_and_not_a_failure_of_the_code(url, request):
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    with connect(url) as database, pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        database.fetch("WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s) SELECT count(*) FROM s")
