@@ -36,6 +36,8 @@ def command(
     if svg and (as_json or scores or steps):
         raise RulegenError("a picture cannot hold `--json`, `--scores` or `--steps`", help="ask for those separately")
     protect(output, data, pruning)
+    if output and output.suffix.lower() == ".rules":
+        raise RulegenError("a printed tree is not a rule file", help="`rulegen learn --method paths` writes one")
     options = vars(growing) | vars(reading)
     tree = grow_tree(
         data, target, task=task, ignore=ignore or (), weights=weights, pruning=pruning, scores=scores, **options

@@ -6,7 +6,8 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Integral
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -35,7 +36,7 @@ class Splits:
 
     n_rows: int
     n_splits: int
-    test_sets: Callable[[], Iterable[ArrayLike]]
+    test_sets: Callable[[], Iterable[ArrayLike]] = field(repr=False)
     name: str
 
     def __len__(self) -> int:
@@ -67,6 +68,7 @@ def holdout(
     max_splits: int = MOST_SPLITS,
 ) -> Splits:
     """Independent random splits whose test size is `n_rows * test_share`, rounded half up."""
+    _check_whole(n_rows=n_rows, repeats=repeats, seed=seed)
     size = math.floor(n_rows * test_share + 0.5 + 1e-9) if 0 < test_share < 1 else 0
     if not 0 < size < n_rows:
         message = f"holding out a share of {test_share:.3g} of {counted(n_rows, 'row')} leaves one side empty"
@@ -101,6 +103,7 @@ def k_fold(
     max_splits: int = MOST_SPLITS,
 ) -> Splits:
     """Shuffles each class and deals its rows round the folds, carrying on from one class to the next."""
+    _check_whole(n_rows=n_rows, k=k, repeats=repeats, seed=seed)
     if not 2 <= k <= n_rows:
         message = f"{counted(n_rows, 'row')} cannot be dealt into {counted(k, 'fold')}"
         raise RulegenError(message, help="ask for at least 2 folds, and for no more than there are rows")
@@ -128,6 +131,7 @@ def given_folds(fold_of_row: ArrayLike) -> Splits:
 
 def leave_p_out(n_rows: int, p: int, *, max_splits: int = MOST_SPLITS) -> Splits:
     """Every subset of `p` rows is the test set once."""
+    _check_whole(n_rows=n_rows, p=p)
     if not 0 < p < n_rows:
         message = f"cannot leave out {p:,} of {counted(n_rows, 'row')}"
         raise RulegenError(message, help="leave out at least one row, and keep at least one")
@@ -171,10 +175,20 @@ def _groups(n_rows: int, strata: ArrayLike | None) -> list[Positions]:
     labels = np.asarray(strata)
     if labels.shape != (n_rows,):
         raise RulegenError(f"there are {counted(labels.size, 'class label')} for {counted(n_rows, 'row')}")
-    order = np.argsort(labels, kind="stable")
+    try:
+        order = np.argsort(labels, kind="stable")
+    except TypeError:
+        raise RulegenError("the classes or folds of the rows must be of one type, with none missing") from None
     rising = labels[order]
     groups = np.split(order, np.flatnonzero(rising[1:] != rising[:-1]) + 1)
     return sorted(groups, key=lambda rows: rows[:1].tolist())
+
+
+def _check_whole(**given: object) -> None:
+    for name, value in given.items():
+        if not isinstance(value, Integral) or int(value) < 0:
+            advice = "pass `len(table)`; each split then holds row positions" if name == "n_rows" else None
+            raise RulegenError(f"`{name}` must be a whole number of at least 0", help=advice)
 
 
 def _check_count(count: int, most: int) -> None:

@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def entropy(
     /,
     *,
     labels: Cells | None = None,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Mapping[Any, float] | None = None,
     weights: ArrayLike | None = None,
 ) -> float:
     """From the class of each row, `entropy(table["play"])`, or from the classes' sizes, `entropy(counts=[9, 5])`."""
@@ -34,7 +35,7 @@ def gini(
     /,
     *,
     labels: Cells | None = None,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Mapping[Any, float] | None = None,
     weights: ArrayLike | None = None,
 ) -> float:
     """Takes classes or counts, as `entropy` does."""
@@ -91,11 +92,11 @@ def gini_coefficient(incomes: ArrayLike) -> float:
     return float((2 * np.arange(len(rising)) + 1 - len(rising)) @ rising / (len(rising) * rising.sum()))
 
 
-def _class_sizes(cells: Any, labels: Any, counts: ArrayLike | None, weights: ArrayLike | None) -> Floats:
+def _class_sizes(cells: Any, labels: Any, counts: Any, weights: ArrayLike | None) -> Floats:
     if sum(given is not None for given in (cells, labels, counts)) != 1 or not (counts is None or weights is None):
         raise RulegenError("give either each row's class, with any `weights`, or `counts`")
     if counts is not None:
-        return _amounts(counts, "counts")
+        return _amounts(list(counts.values()) if isinstance(counts, Mapping) else counts, "counts")
     rows = _cells(labels if cells is None else cells)
     if labels is None and (isinstance(cells, Mapping) or _could_be_counts(rows)):
         advice = "write `counts=` for the size or share of each class, or `labels=` for the class of each row"
@@ -112,7 +113,7 @@ def _could_be_counts(cells: "pd.Series[Any]") -> bool:
 
 
 def _cells(values: Cells) -> "pd.Series[Any]":
-    if isinstance(values, str | pd.DataFrame) or not isinstance(values, Iterable):
+    if isinstance(values, str) or getattr(values, "ndim", 1) != 1 or not isinstance(values, Iterable):
         advice = 'pass a list, or a column such as `table["colour"]`'
         raise RulegenError("expected the cells of one column", help=advice)
     return pd.Series(list(values), dtype=object)
@@ -123,6 +124,8 @@ def _parts(values: Cells, threshold: float | None = None) -> NDArray[np.intp]:
     cells = _cells(values).replace(r"^\s*$", None, regex=True)
     if threshold is None:
         return pd.factorize(cells)[0] + 1
+    if not isinstance(threshold, Real):
+        raise RulegenError(f"the threshold must be a number, not {threshold!r}")
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     if (strays := cells[numbers.isna() & cells.notna()]).size:
         raise RulegenError(f"a threshold needs numbers, and {strays.iloc[0]!r} is not one")
@@ -130,7 +133,9 @@ def _parts(values: Cells, threshold: float | None = None) -> NDArray[np.intp]:
 
 
 def _blocks(columns: Any) -> NDArray[np.intp]:
-    parts = np.column_stack([_parts(cells) for _, cells in pd.DataFrame(columns).items()])
+    if isinstance(columns, str) or (frame := pd.DataFrame(columns)).columns.empty:
+        raise RulegenError("expected the cells of some columns", help='pass `table[["colour", "size"]]` or the like')
+    parts = np.column_stack([_parts(cells) for _, cells in frame.items()])
     return np.unique(parts, axis=0, return_inverse=True)[1].ravel()
 
 

@@ -147,6 +147,7 @@ def test_a_tree_deeper_than_the_recursion_limit(prune):
 
 def test_counts_and_labels():
     assert tb.entropy(counts=[9, 5]) == tb.entropy([0] * 9 + [1] * 5) == approx(0.940286, abs=1e-6)
+    assert tb.gini(counts={"yes": 1, "no": 3}) == 0.375
     assert (tb.gini(counts=[0.5, 0.5]), tb.entropy(labels=[9, 5]), tb.entropy([0, 1])) == (0.5, 1, 1)
 
 
@@ -233,6 +234,10 @@ def test_tables_that_a_method_cannot_take(monkeypatch):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda: tb.gain([1, 2], ["a", "b"], "1.5"), "threshold must be a number"),
+        (lambda: tb.gain(np.ones((2, 1)), ["a", "b"]), "one column"),
+        (lambda: tb.dependency("colour", ["a", "b"]), "some columns"),
+        (lambda: tb.compare({"x": [1, 2], "y": ["a", "b"]}, algorithm="id3").best("eror"), "did you mean `error`"),
         (lambda: tb.entropy([]), "no rows"),
         (lambda: tb.entropy([9, 5]), "`counts=`"),
         (lambda: tb.gini([0.5, 0.5]), "`counts=`"),

@@ -64,6 +64,7 @@ def test_bad_requests(cli, monkeypatch):
     for arguments, message in [
         (["--svg", "--json"], "a picture cannot hold"),
         (["-o", "data.csv"], "would overwrite"),
+        (["-o", "new.rules"], "--method paths"),
         (["--scores"], "more than 3 candidate tests"),
         (["--algorithm", "c4.5"], "did you mean `c45`"),
     ]:

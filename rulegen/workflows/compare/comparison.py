@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, did_you_mean
 from rulegen.evaluation import risk
 from rulegen.evaluation.options import ResamplingOptions
 from rulegen.evaluation.resampling import Split, Splits, splits_for
@@ -62,6 +62,8 @@ class Comparison:
 
     def best(self, by: str = "error") -> Standing:
         """The least by `error`, `training_error` or `structural_risk`; of equal ones the smallest, then the first."""
+        if by not in (names := list(vars(self.results[0]))):
+            raise RulegenError(f"the results have no figure `{by}`", help=did_you_mean(by, names))
         risks, sizes = ([getattr(result, name) for result in self.results] for name in (by, "size"))
         return self.results[risk.select_by_risk(risks, sizes)]
 
