@@ -23,6 +23,8 @@ from rulegen.tables.limits import MOST_COLUMNS
 
 Lines = range | NDArray[np.int64]
 UNNAMED = "Unnamed: "  # pandas names blank headers in this way, so a file and its DataFrame agree
+_PLAINER = str.maketrans("\r\u00a0\u202f", "\n  ")
+_INVISIBLE = "\ufeff\u200b\0" + "".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1))))
 
 
 @dataclass(frozen=True)
@@ -135,14 +137,8 @@ def tidy(text: str) -> str:
     """Text without what saving a file adds: unusual white space, Windows line ends and decomposed accents."""
     if text.isascii() and text.isprintable():
         return text
-    text = (
-        unicodedata.normalize("NFC", text)
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-        .replace("\u00a0", " ")
-        .replace("\u202f", " ")
-    )
-    bare = text.strip().strip("\ufeff\u200b\0")
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").translate(_PLAINER)
+    bare = text.strip(_INVISIBLE)
     return text if bare == text.strip(" ") else bare
 
 

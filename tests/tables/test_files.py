@@ -180,6 +180,10 @@ def test_row_names_with_no_header_cell_are_named_as_the_cause():
     assert "row names" in refusal(typed, "x,y\nr1,5,a\nr2,6,b\n")
 
 
+def test_invisible_letters_and_spaces_at_the_ends_go_together():
+    assert column_of(["a \u200b \ufeff", "\u200b a", "a"]).levels == ("a",)
+
+
 def test_one_column_of_decimal_commas():
     assert bound("x\n1,5\n2,25\n", NUMBER) == [1.5, 2.25]
 
