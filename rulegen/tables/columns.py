@@ -90,6 +90,5 @@ class Dataset:
         return self.target.kind == "number"
 
     def take(self, rows: Rows) -> Dataset:
-        return Dataset(
-            self.table.take(rows), self.target.take(rows), None if self.weights is None else self.weights[rows]
-        )
+        weights = None if self.weights is None else self.weights[rows]
+        return Dataset(self.table.take(rows), self.target.take(rows), weights)

@@ -27,8 +27,11 @@ def known_target(opened: Opened, sheet: Sheet, target: Input) -> Column:
 
 def check_classes(reader: Reader, labels: Column, help: str) -> None:
     if len(labels.levels) > MOST_CLASSES:
-        message = f"the target `{labels.name}` has {len(labels.levels):,} classes, and the limit is {MOST_CLASSES:,}"
-        raise reader.error(message, help)
+        raise too_many_classes(reader, labels.name, len(labels.levels), help)
+
+
+def too_many_classes(reader: Reader, name: str, count: int, help: str) -> RulegenError:
+    return reader.error(f"the target `{name}` has {count:,} classes, and the limit is {MOST_CLASSES:,}", help)
 
 
 class Weights:

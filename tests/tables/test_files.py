@@ -236,3 +236,16 @@ def test_a_url_is_refused_without_showing_its_password():
 
 def test_short_rows_under_a_wide_header_cannot_fill_the_memory():
     assert "far shorter" in refusal(typed, ",".join(f"c{n}" for n in range(5000)) + "\n" + "1,2\n" * 200_000)
+
+
+def test_nor_can_sparse_records():
+    records = "".join(f'{{"k{n % 5000}":1}}\n' for n in range(10_000))
+    assert "too few keys" in refusal(typed, records)
+    assert bound(records, Input("k1", "number"))[:2] == [None, 1]
+    attributes = "".join(f"@attribute a{n} numeric\n" for n in range(5000))
+    assert "too sparse" in refusal(typed, f"@relation r\n{attributes}@data\n" + "{5 1}\n" * 10_000)
+
+
+def test_endless_keys_and_classes_are_refused():
+    assert "limit of 20,000 columns" in refusal(typed, "".join(f'{{"k{n}":1}}\n' for n in range(20_001)))
+    assert "30,000 classes" in refusal(typed, {"y": [f"c{n}" for n in range(30_000)]})

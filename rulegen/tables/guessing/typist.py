@@ -14,12 +14,15 @@ from rulegen.tables import arrays
 from rulegen.tables.columns import Column
 from rulegen.tables.guessing import folding, identifiers
 from rulegen.tables.guessing.guesser import Guesser, with_gaps
+from rulegen.tables.limits import MOST_CLASSES
 from rulegen.tables.opened import Opened
 from rulegen.tables.options import ReadOptions, type_option
 from rulegen.tables.sheets import Sheet, shown
-from rulegen.tables.targets import check_classes, known_target
+from rulegen.tables.targets import check_classes, known_target, too_many_classes
 
 _MOST_NUMBERED_CLASSES = 20
+_MOST_SPELLINGS = 20 * MOST_CLASSES  # of a target; more are refused before the slow work of merging them
+_IF_AMOUNTS = "if these are amounts, pass `--task regression`"
 _MOST_LISTED = 200  # a longer list of values would bury the rules
 _SERIAL_DAYS = (20_000, 60_000)  # the years 1954 to 2064, as spreadsheets number their days
 _RECENT_SERIAL_DAYS = (36_500, 51_000)  # 2000 to 2039
@@ -138,7 +141,7 @@ class Typist:
         labels = self._as_chosen(guesser) or self._guessed_target(guesser, task, sheet, features)
         if labels.kind == "date":
             raise self._opened.reader.error("a target cannot be a date", "predict a number of days, or classes")
-        check_classes(self._opened.reader, labels, "if these are amounts, pass `--task regression`")
+        check_classes(self._opened.reader, labels, _IF_AMOUNTS)
         return labels
 
     def _guessed_target(self, guesser: Guesser, task: str | None, sheet: Sheet, features: list[int]) -> Column:
@@ -147,6 +150,8 @@ class Typist:
             if guesser.unit:
                 self._note_unit(guesser)
             return amounts
+        if (n_spellings := len(guesser.cells.encoded[0])) > _MOST_SPELLINGS:
+            raise too_many_classes(self._opened.reader, guesser.cells.name, n_spellings, _IF_AMOUNTS)
         texts = guesser.texts()
         # Where the source has types, the classes "1" and "True" are text on purpose, unless a gap made them so.
         has_gaps = any(text and fold(text) in MISSING_WORDS for text in texts[: 2 * _MOST_NUMBERED_CLASSES])

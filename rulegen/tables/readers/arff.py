@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulegen.layout import counted
+from rulegen.tables.limits import is_too_sparse
 from rulegen.tables.readers.text import Text
 from rulegen.tables.sheets import Reader, Sheet
 
@@ -45,6 +46,10 @@ class Arff(Reader):
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
         for numbers, block in self._text.numbered_blocks():
+            n_rows = min(len(numbers), numbers.stop - self._data_line - 1)
+            if is_too_sparse(n_rows * len(self.names), len(block)):
+                message = "from here on, the rows are too sparse to be held as a full table"
+                raise self.error(message, "remove rare attributes", numbers.stop - n_rows)
             numbered = zip(numbers, block.decode().split("\n"), strict=False)
             rows = {n: row for n, line in numbered if n > self._data_line and (row := self._row(line.strip(), n))}
             columns = {at: pa.chunked_array([[row[at] for row in rows.values()]], pa.string()) for at in wanted}

@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from rulegen.tables.limits import MOST_COLUMNS, is_too_sparse
 from rulegen.tables.readers.text import Text
 from rulegen.tables.sheets import Lines, Reader, Sheet
 from rulegen.tables.values import from_values, normalised
 
-_Part = tuple[pa.Table | list[dict[str, Any]], Lines]
+_Part = tuple[pa.Table | list[dict[str, Any]], Lines, int]  # rows, their lines, and their size in bytes
+_MOST_SPARE = 10  # keys in all, for each that one record has; Arrow would fill in all the others
 _TYPES = {
     frozenset(): pa.null(),
     frozenset({str}): pa.string(),
@@ -31,14 +33,19 @@ class JsonLines(Reader):
         self._text = text
         self.has_lines = not text.head.lstrip().startswith("[")
         names: dict[str, Any] = {}
-        for rows, _ in self._parts():  # any record may bring a new name
+        for rows, _, _ in self._parts():  # any record may bring a new name
             for row in rows if isinstance(rows, list) else ():
                 names |= row
+                if len(names) > MOST_COLUMNS:
+                    raise text.file.error(f"the records have more keys than the limit of {MOST_COLUMNS:,} columns")
         self._keys = list(names)
         super().__init__(text.file.name, self._keys)
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Sheet]:
-        for rows, lines in self._parts():
+        for rows, lines, size in self._parts():
+            if is_too_sparse(len(rows) * len(wanted), size):
+                message = "from here on, the records share too few keys to be held as a full table"
+                raise self.error(message, "remove rare keys", int(lines[0]))
             try:
                 columns = {at: _column(rows, self._keys[at]) for at in wanted}
             except UnicodeError:
@@ -51,17 +58,17 @@ class JsonLines(Reader):
         It cannot be left to find the types: it would move timestamps to UTC, and refuse a column of mixed types.
         """
         if not self.has_lines:
-            rows = self._parse(b"".join(self._text.blocks()).decode(), 1)
-            yield [self._record(row, 0) for row in rows], range(1, len(rows) + 1)
+            rows = self._parse((content := b"".join(self._text.blocks())).decode(), 1)
+            yield [self._record(row, 0) for row in rows], range(1, len(rows) + 1), len(content)
             return
         schema = None
         for lines, block in self._text.numbered_blocks():
             if schema and (table := _by_arrow(block, len(lines), schema)):
-                yield table, lines
+                yield table, lines, len(block)
                 continue
             texts = zip(lines, block.decode().split("\n"), strict=False)
             found = {line: self._record(self._parse(text, line), line) for line, text in texts if text.strip()}
-            yield (rows := list(found.values())), np.array(list(found), np.int64)
+            yield (rows := list(found.values())), np.array(list(found), np.int64), len(block)
             schema = _schema(rows)
 
     def _parse(self, text: str, line: int) -> Any:
@@ -80,12 +87,13 @@ class JsonLines(Reader):
 
 
 def _schema(rows: list[dict[str, Any]]) -> pa.Schema | None:
-    """The type of each key, if each has one plain type."""
+    """The type of each key, if each has one plain type and some record has a fair share of the keys."""
     kinds = defaultdict(set)
     for key, kind in {(key, type(value)) for row in rows for key, value in row.items()}:
         kinds[key].add(kind)
     types = {key: _TYPES.get(frozenset(found - {type(None)})) for key, found in kinds.items()}
-    return pa.schema(types) if None not in types.values() and all(map(str.isprintable, types)) else None
+    is_plain = None not in types.values() and all(map(str.isprintable, types))
+    return pa.schema(types) if is_plain and len(types) <= _MOST_SPARE * max(map(len, rows), default=0) else None
 
 
 def _by_arrow(block: bytes, n_lines: int, schema: pa.Schema) -> pa.Table | None:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from rulegen.layout import counted
 from rulegen.tables.arrays import Codes, Mask, blank_to_null
-from rulegen.tables.limits import LONGEST_ROW, MOST_PADDING
+from rulegen.tables.limits import LONGEST_ROW, is_too_sparse
 from rulegen.tables.readers.files import File
 from rulegen.tables.sheets import Lines, Sheet, text_columns
 
@@ -196,8 +196,7 @@ class Splitter:
             raise self.file.error("a quote opens in this row and runs into later rows", _QUOTING, line) from None
 
     def _refuse_padding(self, n_rows: int, size: int, line: int) -> None:
-        """A full row has a byte for each cell. Padding a few bytes to a wide header must not fill the memory."""
-        if n_rows * self.stride > size + MOST_PADDING:
+        if is_too_sparse(n_rows * self.stride, size):
             raise self.file.error("from here on, most rows are far shorter than the header", line=line)
 
 

@@ -39,9 +39,8 @@ class Workbook(Reader):
         rows = [[text_of(cell) or "" for cell in row] for row in values]
         head = rows[: HEAD_ROWS + (options.header_row or 0)]
         header = read_header(file, head, range(1, len(head) + 1), options.header_row)
-        width = max(
-            [len(header.names), *(at + 1 for at in range(len(rows[0])) if any(r[at] for r in rows[len(head) :]))]
-        )
+        filled_later = (at + 1 for at in range(len(rows[0])) if any(row[at] for row in rows[len(head) :]))
+        width = max([len(header.names), *filled_later])
         super().__init__(file.name, [*header.names, *[""] * (width - len(header.names))])
         self.choices = [*notes, *header.notes]
         body = Body(self.names)
