@@ -25,6 +25,7 @@ from rulegen.cli.common import (
     protect,
     protect_inputs,
     put,
+    put_notes,
     show,
 )
 from rulegen.induction.options import LearnOptions
@@ -94,21 +95,22 @@ def command(
         put_rules(text)
     if learned.trace:
         note(f"{learned.trace}\n")
-    for line in lesson.notes(rules):
-        note(f"note: {line}")
+    put_notes(lesson.notes(rules))
     size = f"{counted(len(rules.rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
     note(f"learned {size} in {seconds:.2f} s" + (f", and wrote {output}" if output else ""))
     estimate = estimates.held_out(lesson) if held_out else None
     if held_out:
         note(str(estimate or "too few rows for a held-out accuracy"))
     if as_json:
-        summary: dict[str, object] = {
+        summary = {
             "n_rules": len(rules.rules),
             "n_conditions": rules.n_conditions,
             "held_out": estimate,
+            "notes": lesson.notes(rules),
+            "trace": learned.trace and learned.trace.to_dict(),
+            "text": text,
         }
-        summary |= {"notes": lesson.notes(rules), "trace": learned.trace and learned.trace.to_dict()}
-        put(json.dumps(strict_json(summary | {"text": text}), indent=2, ensure_ascii=False))
+        put(json.dumps(strict_json(summary), indent=2, ensure_ascii=False))
     return None
 
 

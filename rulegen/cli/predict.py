@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rulegen.cli.common import Data, Output, RulesFile, for_terminal, note, protect
+from rulegen.cli.common import Data, Output, RulesFile, for_terminal, protect, put_notes
 from rulegen.errors import RulegenError
 from rulegen.files import replacing
 from rulegen.tables.options import ReadOptions
@@ -53,5 +53,4 @@ def command(
         for part in predictions:
             stream.write(for_terminal(part.decode()).encode() if is_terminal else part)
         stream.flush()
-    for line in predictions.notes:
-        note(f"note: {line}")
+    put_notes(predictions.notes)

@@ -6,13 +6,7 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import Bits, count_ones
-from rulegen.induction.select.conditions import (
-    combine,
-    copy_rule,
-    drop_condition,
-    mark_rule,
-    size_of_rule,
-)
+from rulegen.induction.select.conditions import combine, copy_into, drop_condition, mark_rule, size_of_rule
 from rulegen.induction.select.growing import Grower, Tree
 from rulegen.induction.select.inputs import scrambled
 from rulegen.induction.select.layout import (
@@ -149,7 +143,7 @@ def _eliminate(space: Space, rule: Ints, among: Bits, right: Bits, longest: int,
         if best > present and size_of_rule(space, rule)[0] <= longest:
             return
         drop_condition(rule, weakest)
-        copy_rule(scratch.passes[rule[LENGTH], : len(among)], scratch.passes[weakest])
+        copy_into(scratch.passes[rule[LENGTH], : len(among)], scratch.passes[weakest])
         combine(rule[LENGTH], among, scratch)
     if size_of_rule(space, rule)[0] > longest:
         rule[FIRST] &= ~MISSING_BIT

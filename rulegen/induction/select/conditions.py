@@ -89,7 +89,8 @@ def cost_of_rule(space: Space, price: Price, rule: Ints) -> int:
 
 
 @step
-def copy_rule(source: Ints, destination: Ints) -> None:
+def copy_into(source: Ints, destination: Ints) -> None:
+    """Assigning to a slice may allocate, which kernels cannot."""
     for at in range(len(source)):
         destination[at] = source[at]
 

@@ -6,7 +6,7 @@ Where many columns each say a little, trees are noisy and a linear model is not.
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.induction.select.goals import Classes
+from rulegen.induction.select.goals import Classes, as_shares
 from rulegen.induction.select.layout import Ints
 from rulegen.trees.encoding import Bins, Codes, Encoding, Floats, Levels
 
@@ -35,7 +35,7 @@ def _terms(scale: Bins | Levels, codes: Codes, n_real: int) -> NDArray[np.float6
     counts = np.bincount(codes[:n_real], minlength=scale.n_codes)
     if isinstance(scale, Levels):
         used = np.flatnonzero(counts)
-        return (codes == used[used != counts.argmax(), None].astype(codes.dtype)) * 1.0  # type: ignore[no-any-return]
+        return np.asarray(codes == used[used != counts.argmax(), None].astype(codes.dtype), np.float64)
     values = scale.lows / 2 + scale.highs / 2
     values = values / (np.abs(values).max() or 1)
     values -= values @ counts[1:] / max(1, counts[1:].sum())
@@ -47,9 +47,8 @@ def _held_out_beliefs(terms: Floats, truth: Floats) -> Floats:
     """Row i is judged by a model that was fitted without the real rows of fold i % 5."""
     real = terms[: len(truth)]
     parts = [(real[fold::_FOLDS], truth[fold::_FOLDS]) for fold in range(_FOLDS)]
-    squares, sums, sizes = (
-        np.array(part) for part in zip(*((x.T @ x, x.T @ y, y.sum(axis=0)) for x, y in parts), strict=True)
-    )
+    squares, sums = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
+    sizes = np.array([y.sum(axis=0) for _, y in parts])
     scores = np.empty((len(terms), truth.shape[1]))
     for fold in range(_FOLDS):
         square, total, size = (part.sum(axis=0) - part[fold] for part in (squares, sums, sizes))
@@ -57,5 +56,4 @@ def _held_out_beliefs(terms: Floats, truth: Floats) -> Floats:
         scatter = square - total @ means.T + _RIDGE * np.eye(len(square))
         slopes = np.linalg.solve(scatter / size.sum(), means)
         scores[fold::_FOLDS] = terms[fold::_FOLDS] @ slopes - (slopes * means).sum(axis=0) / 2 + np.log(size + 1e-9)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return as_shares(np.exp(scores - scores.max(axis=1, keepdims=True)))

@@ -41,29 +41,29 @@ class Classes:
 
     def beliefs(self, node_values: Floats) -> Floats:
         """The trees are grown with the stakes as weights, which must not count twice."""
-        untilted = node_values / self._tilt
-        return untilted / untilted.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return as_shares(node_values / self._tilt)
 
     def pooled(self, votes: Floats) -> Floats:
         """Averaged trees understate the likeliest class, since each saw only some rows and columns."""
-        sharp = (votes * self._tilt) ** _SHARPNESS / self._tilt
-        return sharp / sharp.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return as_shares((votes * self._tilt) ** _SHARPNESS / self._tilt)
 
     def outcomes(self, node_values: Floats) -> Ints:
-        return (node_values / self._tilt @ self._matrix).argmin(axis=1)  # type: ignore[no-any-return]
+        cheapest: Ints = (node_values / self._tilt @ self._matrix).argmin(axis=1)
+        return cheapest
 
     def losses(self, beliefs: Floats) -> Floats:
         """For each outcome and row."""
-        return np.matmul(self._matrix.T, beliefs.T, dtype=np.float64)  # type: ignore[no-any-return]
+        return np.asarray(self._matrix.T @ beliefs.T, np.float64)
 
     def error(self, beliefs: Floats, rows: NDArray[Any]) -> Floats:
         """The loss of each of the rows if it is decided by its belief."""
-        labels = self.targets[rows]
-        return self._matrix[labels, self.losses(beliefs).argmin(axis=0)] - self._matrix.min(axis=1)[labels]  # type: ignore[no-any-return]
+        labels, decided = self.targets[rows], self.losses(beliefs).argmin(axis=0)
+        regrets: Floats = self._matrix[labels, decided] - self._matrix.min(axis=1)[labels]
+        return regrets
 
     def suited(self, beliefs: Floats, error: float) -> NDArray[np.bool_]:
         """For each outcome, the rows that it is right for."""
-        return beliefs.argmax(axis=1) == np.arange(self.n_outcomes)[:, None]  # type: ignore[no-any-return]
+        return np.asarray(beliefs.argmax(axis=1) == np.arange(self.n_outcomes)[:, None])
 
     def standard_error(self, error: float, n_rows: float) -> float:
         """Of the total loss."""
@@ -109,14 +109,14 @@ class Amounts:
         return np.searchsorted((self._grid[:-1] + self._grid[1:]) / 2, node_values[:, 0])
 
     def losses(self, beliefs: Floats) -> Floats:
-        return np.square(self._grid[:, None] - beliefs[:, 0])  # type: ignore[no-any-return]
+        return np.asarray((self._grid[:, None] - beliefs[:, 0]) ** 2)
 
     def error(self, beliefs: Floats, rows: NDArray[Any]) -> Floats:
-        return np.square(beliefs[:, 0] - self.targets[rows])  # type: ignore[no-any-return]
+        return np.asarray((beliefs[:, 0] - self.targets[rows]) ** 2)
 
     def suited(self, beliefs: Floats, error: float) -> NDArray[np.bool_]:
         losses = self.losses(beliefs)
-        return losses <= np.maximum(losses.min(axis=0), error)  # type: ignore[no-any-return]
+        return np.asarray(losses <= np.maximum(losses.min(axis=0), error))
 
     def standard_error(self, error: float, n_rows: float) -> float:
         return error * math.sqrt(2 * n_rows)
@@ -126,3 +126,9 @@ class Amounts:
 
 
 Goal = Classes | Amounts
+
+
+def as_shares(amounts: Floats) -> Floats:
+    """Each row, scaled to sum to one."""
+    shares: Floats = amounts / amounts.sum(axis=1, keepdims=True)
+    return shares

@@ -4,7 +4,7 @@ import numpy as np
 
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import Bits, list_rows
-from rulegen.induction.select.conditions import copy_rule, mark_rule, size_of_rule
+from rulegen.induction.select.conditions import copy_into, mark_rule, size_of_rule
 from rulegen.induction.select.layout import OUTCOME, Ints, Scratch, Space, Verdicts
 
 # A candidate whose profit has fallen below this share of what it was ranked by waits for the next sweep.
@@ -16,14 +16,14 @@ def measure_rules(space: Space, rules: Ints, scratch: Scratch, covers: Bits, siz
     """The rows that each rule covers, and its numbers of tests and of further listed values."""
     for position in range(len(rules)):
         mark_rule(space, rules[position], space.everything, scratch)
-        copy_rule(scratch.covered, covers[position])
+        copy_into(scratch.covered, covers[position])
         sizes[position, 0], sizes[position, 1] = size_of_rule(space, rules[position])
 
 
 @kernel
 def judge_rows(space: Space, rules: Ints, covers: Bits, reach: Bits, verdicts: Verdicts, scratch: Scratch) -> None:
     """Runs a list that ends in its default. `reach` gets the rows that reach each rule, and then an empty set."""
-    copy_rule(space.everything, reach[0])
+    copy_into(space.everything, reach[0])
     for position in range(len(rules)):
         outcome, waiting, left = rules[position, OUTCOME], reach[position], reach[position + 1]
         for at in range(len(left)):

@@ -48,18 +48,15 @@ def promoted(found: RuleList, allowance: int) -> Ints:
 def factored(found: RuleList) -> Ints | None:
     """The condition that most rules share becomes one rule above them, which turns away the rows that fail it."""
     conditions = found.rules[:, FIRST:]
-    used, counts = np.unique(
-        conditions[np.arange(conditions.shape[1]) < found.rules[:, LENGTH, None]], return_counts=True
-    )
+    is_used = np.arange(conditions.shape[1]) < found.rules[:, LENGTH, None]
+    used, counts = np.unique(conditions[is_used], return_counts=True)
     if counts.max(initial=0) < _FEWEST_SHARING:
         return None
     shared = int(used[counts.argmax()])
     column = found.space.columns[shared >> COLUMN_SHIFT]
     gate = found.rules[-1].copy()
-    gate[LENGTH], gate[FIRST] = (
-        1,
-        shared & ~MISSING_BIT ^ (ABOVE_BIT if column["ordered"] else (1 << int(column["n_codes"])) - 2),
-    )
+    negation = ABOVE_BIT if column["ordered"] else (1 << int(column["n_codes"])) - 2
+    gate[LENGTH], gate[FIRST] = 1, shared & ~MISSING_BIT ^ negation
     is_below = (conditions == shared).any(axis=1)
     is_below[-1] = True
     return np.vstack([found.rules[~is_below], gate, found.rules[is_below]])
@@ -74,4 +71,4 @@ def variants(found: RuleList, rng: np.random.Generator) -> Ints:
     is_bound = columns["ordered"] & (cuts > 0)
     drift = np.rint(rng.normal(size=cuts.shape) * _DRIFT * columns["n_codes"]).astype(np.int64)
     conditions += is_bound * (np.clip(cuts + drift, 1, columns["n_codes"] - 2) - cuts) << CUT_SHIFT
-    return copies[is_bound.sum(axis=1) > 1]  # type: ignore[no-any-return]
+    return copies[np.flatnonzero(is_bound.sum(axis=1) > 1)]

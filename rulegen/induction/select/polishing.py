@@ -5,13 +5,7 @@ from numpy.typing import NDArray
 
 from rulegen.compiled import kernel, step
 from rulegen.induction.bitsets import Bits, list_rows
-from rulegen.induction.select.conditions import (
-    cost_of_rule,
-    drop_condition,
-    mark_rule,
-    size_of,
-    size_of_rule,
-)
+from rulegen.induction.select.conditions import cost_of_rule, drop_condition, mark_rule, size_of, size_of_rule
 from rulegen.induction.select.layout import FIRST, LENGTH, LONGEST, OUTCOME, Ints, Price, Scratch, Space
 from rulegen.induction.select.scanning import best_condition
 
@@ -42,9 +36,8 @@ def polish_rules(
             rows = scratch.rows[: list_rows(scratch.covered, nothing, scratch.rows)]
             if not move:
                 _choose_outcome(space, rule, rows)
-            profits[position] = (
-                _total(space.worth[rule[OUTCOME]], rows) - _total(below, rows) - cost_of_rule(space, price, rule)
-            )
+            gain = _total(space.worth[rule[OUTCOME]], rows) - _total(below, rows)
+            profits[position] = gain - cost_of_rule(space, price, rule)
             if move == most_moves:
                 break
             _tally(space, rule, below, nothing, scratch)

@@ -49,6 +49,7 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
     worth[:-1], plain_worth[:-1, :n_rows] = regret * -unit, plain * -unit
     # Uneven stakes leave fewer rows' worth of evidence, each of which weighs more.
     heft = float(np.mean(goal.stakes**2))
+    doubt = _STANDARD_ERRORS * goal.standard_error(forest.error, n_rows / heft) * heft
     space, baseline = _space(inputs, forest.codes, worth), float(plain.sum(axis=1).min())
     return Problem(
         space=space,
@@ -56,10 +57,7 @@ def pose(inputs: Inputs, goal: Goal, forest: Forest) -> Problem:
         stakes=portions * goal.stakes[origins] * unit,
         suited=pack(goal.suited(beliefs[:_JUDGED_ROWS], forest.error)),
         chance_gain=goal.chance_gain(forest.error, n_rows / heft) * heft * min(heft, _MOST_SURCHARGE) * unit,
-        growth_gain=(
-            _STANDARD_ERRORS * goal.standard_error(forest.error, n_rows / heft) * heft + _LEAST_GROWTH_GAIN * baseline
-        )
-        * unit,
+        growth_gain=(doubt + _LEAST_GROWTH_GAIN * baseline) * unit,
     )
 
 
