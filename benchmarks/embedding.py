@@ -44,9 +44,8 @@ def plain_case(model, dialect):
     }
     conditions = Conditions(dialect, model.program, names)
     tests = (" ".join(conditions.clauses(condition)) for condition in model.program.conditions)
-    branches = " ".join(
-        f"WHEN {test} THEN {dialect.literal(rule.outcome)}" for test, rule in zip(tests, model.rules.rules, strict=True)
-    )
+    outcomes = (dialect.literal(rule.outcome) for rule in model.rules.rules)
+    branches = " ".join(f"WHEN {test} THEN {outcome}" for test, outcome in zip(tests, outcomes, strict=True))
     return f"SELECT *, CASE {branches} ELSE {dialect.literal(model.rules.default.outcome)} END AS prediction FROM t"
 
 
@@ -99,9 +98,8 @@ def main(path, target, n_rows="1000000"):
     engine, to_numpy, to_arrow = engine_against_duckdb(model, frame)
     report("`Model.predict`", "Our SQL in DuckDB on the frame, to numpy", (engine, to_numpy))
     report("`Model.predict`", "The same, to Arrow", (engine, to_arrow))
-    report(
-        "Emitted Python, one row", "scikit-learn's `predict`", python_against_sklearn(model, frame, target), "µs", 1e6
-    )
+    seconds = python_against_sklearn(model, frame, target)
+    report("Emitted Python, one row", "scikit-learn's `predict`", seconds, "µs", 1e6)
     for name, title in ("duckdb", "DuckDB"), ("postgres", "PostgreSQL"):
         if not why_absent(name):
             report(f"Emitted SQL on {title}", "A plain CASE", sql_against_plain_case(model, frame, name))

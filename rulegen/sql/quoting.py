@@ -22,10 +22,10 @@ def joined_string(text: str, character: str) -> str:
     """Invisible letters come from the function `character`, since shells and editors rewrite raw ones."""
     if text.isprintable():
         return _plain(text)
-    runs = itertools.groupby(text, str.isprintable)
-    pieces = (
-        _plain("".join(run)) if shown else " || ".join(f"{character}({ord(c)})" for c in run) for shown, run in runs
-    )
+    pieces = []
+    for is_visible, run in itertools.groupby(text, str.isprintable):
+        letters = "".join(run)
+        pieces += [_plain(letters)] if is_visible else [f"{character}({ord(c)})" for c in letters]
     return f"({' || '.join(pieces)})"
 
 

@@ -163,6 +163,8 @@ def test_the_spark_job_runs_on_partitioned_parquet(engine, tmp_path, penguins, c
 def test_ctrl_c_in_a_query_is_an_interrupt_and_not_a_failure_of_the_code(url, request):
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    numbers = f"WITH s(i) AS (VALUES {', '.join(f'({i})' for i in range(500))})"
     with connect(url) as database, pytest.raises(KeyboardInterrupt):
-        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-        database.fetch("WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s) SELECT count(*) FROM s")
+        (ctrl_c := threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])).start()
+        database.fetch(f"{numbers} SELECT max(a.i + b.i + c.i) FROM s AS a, s AS b, s AS c")
+        ctrl_c.join()
