@@ -14,8 +14,8 @@ from typing import Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import BAD_INPUT, note
 from rulegen.cli.groups import with_groups
+from rulegen.cli.output import BAD_INPUT, note
 from rulegen.errors import RulegenError
 
 # Each is the function `command` in the module of that name.

@@ -3,8 +3,9 @@
 import typer
 
 import rulegen
+from rulegen.cli.arguments import Json, OptionalData, RulesFile, Weights
 from rulegen.cli.colour import show_marked
-from rulegen.cli.common import FINDINGS, Json, OptionalData, RulesFile, Weights
+from rulegen.cli.output import FINDINGS
 from rulegen.tables.options import ReadOptions
 
 

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 
-from rulegen.cli.common import Result, for_terminal, put, put_notes, show
+from rulegen.cli.output import Result, for_terminal, put, put_notes, show
 from rulegen.language.words import KEYWORDS
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _BLUE, _CYAN = "1", "2", "31", "32", "1;33", "1;34", "36"

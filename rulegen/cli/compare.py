@@ -2,7 +2,9 @@
 
 import sys
 
-from rulegen.cli.common import Data, Ignore, Json, Output, Target, Task, Weights, protect, put_notes, show
+from rulegen.cli.arguments import Data, Ignore, Json, Output, Target, Task, Weights
+from rulegen.cli.guards import protect
+from rulegen.cli.output import put_notes, show
 from rulegen.evaluation.options import ResamplingOptions
 from rulegen.tables.options import ReadOptions
 from rulegen.workflows.compare.options import CompareOptions

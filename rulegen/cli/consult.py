@@ -4,8 +4,9 @@ import io
 import sys
 
 import rulegen
+from rulegen.cli.arguments import Json, RulesFile
 from rulegen.cli.colour import show_marked
-from rulegen.cli.common import Json, RulesFile, for_terminal
+from rulegen.cli.output import for_terminal
 
 
 def command(file: RulesFile, as_json: Json = False) -> None:

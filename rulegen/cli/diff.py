@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import rulegen
+from rulegen.cli.arguments import Json, OptionalData, Weights
 from rulegen.cli.colour import show_marked
-from rulegen.cli.common import Json, OptionalData, Weights
 from rulegen.tables.options import ReadOptions
 
 

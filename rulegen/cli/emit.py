@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import Output, RulesFile, protect, put
+from rulegen.cli.arguments import Output, RulesFile
+from rulegen.cli.guards import protect
+from rulegen.cli.output import put
 from rulegen.emitters.options import TARGETS, EmitOptions
 
 _TO = typer.Option(metavar="TARGET", help=f"One of {', '.join(TARGETS)}.", autocompletion=lambda: TARGETS)

@@ -14,20 +14,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import (
-    FINDINGS,
-    Costs,
-    Data,
-    Json,
-    Output,
-    RulesFile,
-    Weights,
-    note,
-    protect,
-    put,
-    put_notes,
-    show,
-)
+from rulegen.cli.arguments import Costs, Data, Json, Output, RulesFile, Weights
+from rulegen.cli.guards import protect
+from rulegen.cli.output import FINDINGS, note, put, put_notes, show
 from rulegen.errors import RulegenError
 from rulegen.sql.options import URL, DatabaseOptions
 from rulegen.tables.options import ReadOptions

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 import rulegen
+from rulegen.cli.arguments import Json, OptionalData, RulesFile
 from rulegen.cli.colour import show_marked
-from rulegen.cli.common import Json, OptionalData, RulesFile
 from rulegen.errors import RulegenError
 from rulegen.tables.options import ReadOptions
 

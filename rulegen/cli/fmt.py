@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import FINDINGS, note
+from rulegen.cli.output import FINDINGS, note
 from rulegen.errors import RulegenError
 from rulegen.files import write_text
 

@@ -9,25 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rulegen.cli.arguments import Costs, Data, Force, Ignore, Json, Output, Pruning, Target, Task, Weights
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import (
-    Costs,
-    Data,
-    Force,
-    Ignore,
-    Json,
-    Output,
-    Pruning,
-    Target,
-    Task,
-    Weights,
-    note,
-    protect,
-    protect_inputs,
-    put,
-    put_notes,
-    show,
-)
+from rulegen.cli.guards import protect, protect_inputs
+from rulegen.cli.output import note, put, put_notes, show
 from rulegen.induction.options import LearnOptions
 from rulegen.layout import counted, strict_json
 from rulegen.sql.options import DatabaseOptions

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from rulegen.cli.common import Data, Output, RulesFile, for_terminal, protect, put_notes
+from rulegen.cli.arguments import Data, Output, RulesFile
+from rulegen.cli.guards import protect
+from rulegen.cli.output import for_terminal, put_notes
 from rulegen.errors import RulegenError
 from rulegen.files import replacing
 from rulegen.tables.options import ReadOptions

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 import rulegen
-from rulegen.cli.common import Data, Json, Output, RulesFile, Weights, protect, put_notes, show
+from rulegen.cli.arguments import Data, Json, Output, RulesFile, Weights
+from rulegen.cli.guards import protect
+from rulegen.cli.output import put_notes, show
 from rulegen.tables.options import ReadOptions
 
 

@@ -6,20 +6,10 @@ from typing import Annotated, cast
 import typer
 
 import rulegen
+from rulegen.cli.arguments import Costs, Data, Force, Json, Output, RulesFile, Weights
 from rulegen.cli.colour import put_rules
-from rulegen.cli.common import (
-    Costs,
-    Data,
-    Force,
-    Json,
-    Output,
-    RulesFile,
-    Weights,
-    note,
-    protect_inputs,
-    put,
-    put_notes,
-)
+from rulegen.cli.guards import protect_inputs
+from rulegen.cli.output import note, put, put_notes
 from rulegen.tables.options import ReadOptions
 
 

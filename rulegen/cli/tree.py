@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import Data, Ignore, Json, Output, Pruning, Target, Task, Weights, note, protect, put, put_notes
+from rulegen.cli.arguments import Data, Ignore, Json, Output, Pruning, Target, Task, Weights
+from rulegen.cli.guards import protect
+from rulegen.cli.output import note, put, put_notes
 from rulegen.errors import RulegenError
 from rulegen.tables.options import ReadOptions
 from rulegen.trees.options import TreeOptions

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.common import FINDINGS, Json, OptionalData, Output, RulesFile, protect, put_notes, show
+from rulegen.cli.arguments import Json, OptionalData, Output, RulesFile
 from rulegen.cli.emit import To
+from rulegen.cli.guards import protect
+from rulegen.cli.output import FINDINGS, put_notes, show
 from rulegen.emitters.options import EmitOptions
 from rulegen.tables.options import ReadOptions
 
