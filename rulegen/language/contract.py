@@ -19,6 +19,9 @@ FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
 NUMBER_PATTERN = r"[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
 # The start of a date as text, after trimming. A time of day may follow.
 DATE_PATTERN = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([Tt ]|$)"
+# How text starts that a spreadsheet would run, and the bare signs that it would not. Python and RE2 both read these.
+FORMULA_PATTERN = "^[\\s\u00a0]*[-=+@＝＋－＠]|^[\t\r]"
+SIGNS_PATTERN = "^[-+/ ]*$"
 
 # Whole numbers are exact in doubles up to here.
 LARGEST_WHOLE = 2**53

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.language.contract import FORMULA_PATTERN, SIGNS_PATTERN
 from rulegen.language.expressions import Value
 from rulegen.language.program import Program
 from rulegen.layout import counted
@@ -23,8 +24,7 @@ from rulegen.tables.sheets import shown
 from rulegen.tables.values import text_of
 
 _FEWEST_TELLING = 10  # rows; fewer may all lack a value by chance
-_STARTS_FORMULA = r"^[\s\x{a0}]*[-=+@＝＋－＠]|^[\t\r]"
-_HARMLESS = "|".join([r"^[-+/ ]*$", *numbers.PATTERNS.values()])
+_HARMLESS = "|".join([SIGNS_PATTERN, *numbers.PATTERNS.values()])
 
 
 @dataclass
@@ -108,7 +108,7 @@ def _fields(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = texts.fill_null("")
     if not texts.num_chunks:
         return texts
-    risky = pc.match_substring_regex(texts, _STARTS_FORMULA)
+    risky = pc.match_substring_regex(texts, FORMULA_PATTERN)
     if pc.any(risky).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(pc.ascii_trim(texts, " "), _HARMLESS))
         texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)

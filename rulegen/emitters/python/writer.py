@@ -35,8 +35,8 @@ _CONSTANTS = {
     "_ISO_DATE": listed("re.compile(", [contract.DATE_PATTERN], ")"),
 }
 _BODY = 4  # the margin of the statements in `decide`
-_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
-_HARMLESS = re.compile(rf"[-+/ ]*| *{contract.NUMBER_PATTERN}%? *")
+_FORMULA = re.compile(contract.FORMULA_PATTERN)
+_HARMLESS = re.compile(f"{contract.SIGNS_PATTERN}| *{contract.NUMBER_PATTERN}%? *")
 
 
 def python_text(program: Program, options: EmitOptions) -> str:
