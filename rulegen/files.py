@@ -13,6 +13,8 @@ from rulegen.errors import Place, RulegenError
 
 FilePath = str | os.PathLike[str]
 
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
 
 def file_error(verb: str, path: FilePath, error: OSError) -> RulegenError:
     return RulegenError(f"cannot {verb} {os.fspath(path)}: {(error.strerror or str(error)).lower()}")
@@ -52,8 +54,9 @@ def check_writable(path: FilePath) -> None:
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""
     try:
-        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be swapped
-            with Path(path).open("wb") as stream:
+        # A pipe or a device cannot be swapped, nor can a file that the shell has opened, as with `>> log`.
+        if (Path(path).exists() and not Path(path).is_file()) or os.fspath(path).startswith(_DESCRIPTORS):
+            with Path(path).open("ab") as stream:
                 yield stream
             return
         check_writable(path)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from rulegen.files import write_text
+
 RULES = 'format 1\ninput x: number\ntarget y: category\nrule low: if x < 2 then "a"\ndefault "b"\n'
 TABLE = "x,y\n" + "1,a\n2,b\n" * 6
 
@@ -99,3 +101,10 @@ def test_a_task_that_contradicts_the_file_to_start_from_is_refused(cli):
 def test_every_repeat_of_costs_reaches_the_learned_file(cli):
     text = cli("learn", "t.csv", "--costs", "a:b=2", "--costs", "b:a=3").out
     assert 'cost "a" as "b": 2\ncost "b" as "a": 3\n' in text
+
+
+def test_output_to_a_descriptor_adds_to_what_the_shell_opened(tmp_path):
+    (log := tmp_path / "log").write_text("before\n")
+    with log.open("a") as opened:
+        write_text(f"/dev/fd/{opened.fileno()}", "after\n")
+    assert log.read_text() == "before\nafter\n"
