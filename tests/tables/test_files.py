@@ -135,6 +135,41 @@ def test_data_is_not_mistaken_for_layout(content, expected):
     assert bound(content, TEXT) == expected
 
 
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("k,c,x N,X,1 N,X,2 ,X_Total,3 N_Total,,3 S,Z,4 S,Z,5 ,Z_Total,9 S_Total,,9", [1, 2, 4, 5]),
+        ("k,x,y Shell,1,no BP,1,no Total,2,no Esso,5,yes Total,9,yes Total,4,yes BP,3,no", [1, 1, 2, 5, 9, 4, 3]),
+        ("k,x,y Shell,1,no BP,1,no Total,2,no Esso,5,yes", [1, 1, 2, 5]),
+        ("k,x A,1 B,2 Subtotal,3 Colgate_Total,4 B,5 C,6 Subtotal,15 A,1", [1, 2, 4, 5, 6, 1]),
+        ("k,x,y A,1,no ,2,no B,,no C,5, ,, ,, Source_ERP,,", [1, 2, None, 5]),
+        ("k,x,y A,1,no ,2,no B,,no C,5," + " ,," * 50, [1, 2, None, 5]),
+        ("k,x,y A,1,no C,5,yes ,, As_of_5_Jan_2024,,", [1, 5]),
+        ("k,x,y A,1,no C,9,yes Average,5, Exported_on_5_Jan_2024,,", [1, 9]),
+        ("x,h,h,y kg,cm,in, 1,5,2,no 3,7,3,yes", [1, 3]),
+        (",x,h,y no,kg,cm, 1,1,5,a 2,3,7,b", [1, 3]),
+        (",a,,b, ,min,max,min,max x,,,, 7,1,2,3,4 8,1,2,3,4", [7, 8]),
+        ("id,x,m,y ,mm,g, 1,1,,a 2,3,,b", [1, 3]),
+        ("Who,Who,Order,Order name,city,x,qty A,B,1,2 C,D,3,4", [1, 3]),
+        (",a,a,b,b ,min,max,min,max x,,,, 7,1,2,3,4 8,1,2,3,4", [7, 8]),
+        ("+---+---+ |k|x| +---+---+ |a|1| |b|5| +---+---+", [1, 5]),
+    ],
+)
+def test_the_layout_of_reports(lines, expected):
+    assert bound(lines.replace(" ", "\n").replace("_", " ") + "\n", NUMBER) == expected
+
+
+def test_years_under_a_group_are_names():
+    assert list(typed("k,w,,y\n,2023,2024,\nN,1,2,no\nN,5,6,yes\n").table.columns) == ["k", "w 2023", "w 2024"]
+
+
+def test_words_over_amounts_with_units_are_no_row_of_units():
+    assert bound("x,term,y\nunknown,unlimited,\n1,12 months,no\n3,2 months,a\n", NUMBER, missing="unknown")[1:] == [
+        1,
+        3,
+    ]
+
+
 def test_subtotals_between_the_rows_are_left_out_and_counted(small_blocks):
     groups = "".join(f"r{n},a,1.5\nr{n},b,{n}\nr{n} Total,,{n + 1.5}\n" for n in range(1, 100))
     dataset = typed(f"region,y,x\n{groups}Total Energies,a,4\nr0,b,1\nGrand Total,,5103.5\n", "y")
@@ -249,3 +284,11 @@ def test_nor_can_sparse_records():
 def test_endless_keys_and_classes_are_refused():
     assert "limit of 20,000 columns" in refusal(typed, "".join(f'{{"k{n}":1}}\n' for n in range(20_001)))
     assert "30,000 classes" in refusal(typed, {"y": [f"c{n}" for n in range(30_000)]})
+
+
+def test_an_empty_row_of_a_workbook_is_never_data():
+    book = openpyxl.Workbook()
+    for row in [["x", "z"], [1, None], [], [None, 2], [3, 4]]:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    assert bound(file.getvalue(), NUMBER) == [1, None, 3]

@@ -82,6 +82,31 @@ def test_amounts_that_are_left_out_as_labels_name_the_way_to_read_them():
     assert noted(typed(csv_of([f"{n}k" for n in range(30)])), "`--types x=number`")
 
 
+def test_a_bare_figure_among_small_percentages_is_refused():
+    assert '"0.8"' in refusal(column_of, ["0.5%", "0.7%", "0.8"])
+    assert cells(column_of(["5%", "0.7", "0.8"])) == [0.05, 0.7, 0.8]
+
+
+def test_one_currency_or_unit_may_be_spelled_in_two_ways():
+    assert cells(column_of(["$5", "US$7"])) == cells(column_of(["5 kr", "7 kr."])) == [5, 7]
+    assert cells(column_of(["1 inch", "2 inches", "3 inches"])) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("learned", "later"), [("$1.5m", "$900000"), ("1.5k", "900")])
+def test_thousands_and_millions_cannot_be_left_out_later(learned, later):
+    assert "with the unit" in refusal(bound, f"x\n{later}\n", column_of([learned]).input)
+
+
+def test_a_bare_number_may_follow_many_gaps():
+    assert bound("x,y\n" + "NA,a\n" * 1200 + "30,a\n", IN_KG)[-1] == 30
+
+
+@pytest.mark.parametrize("values", [["1.125 €", "2.375 €"], ["1.100", "950"]])
+def test_a_point_that_seems_to_group_thousands_needs_the_option(values):
+    assert "--decimal" in refusal(column_of, values, "\t")
+    assert cells(column_of(["1.100", "2.375"], "\t")) == [1.1, 2.375]
+
+
 def test_a_target_with_units_is_classes_unless_it_has_many_values():
     assert typed({"y": ["12 months", "24 months", "6 months"]}).target.levels == ("6 months", "12 months", "24 months")
     assert cells(typed({"y": [f"{n} g" for n in range(30)]}).target) == list(range(30))

@@ -55,12 +55,18 @@ _CLEAR = [
 # With dots, a short year needs two-digit days and months: 1.2.10 is a version.
 _UNCLEAR = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
 _COULD_BE = re.compile(rf"\d[-/.年년] ?\d\d?[-/.月월] ?\d|(?i:(?<![a-z])({'|'.join(_MONTH_NUMBERS)})(?![a-z])).*\d\d")
+_STARTS = re.compile(rf"\s*{_WEEKDAY}(\d|({'|'.join(_MONTH_NUMBERS)})(?![a-z]))", re.IGNORECASE)
 _LONGEST = 40  # letters, without the time
 _SHORT_YEARS_FROM = 1969  # as in POSIX
 
 
 def could_be_date(text: str) -> bool:
     return _COULD_BE.search(text[:_LONGEST]) is not None
+
+
+def starts_as_date(text: str) -> bool:
+    """Unlike a remark that mentions one."""
+    return could_be_date(text) and _STARTS.match(text[:_LONGEST]) is not None
 
 
 @functools.lru_cache(maxsize=2**16)

@@ -11,6 +11,17 @@ from rulegen.tables.arrays import Floats, Mask, floats, has_bytes, mask
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[€£¥￥₹₩₽₺₪฿元円]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr[.]?|zł|Kč)"
+_SAME_CURRENCY = (
+    "$ US$ USD",
+    "C$ CA$ CAD",
+    "A$ AU$ AUD",
+    "€ EUR",
+    "£ GBP",
+    "₹ INR",
+    "kr kr.",
+    "¥ ￥ 円 JPY",
+    "¥ ￥ 元 CNY",
+)
 _NO_MONEY = f"{_CURRENCY}{_SPACE}*-|-{_SPACE}*{_CURRENCY}"  # zero, in the accounting format of spreadsheets
 
 
@@ -90,9 +101,26 @@ def bare_percentage(texts: pa.ChunkedArray, values: Floats) -> int | None:
     has_sign, sizes = mask(pc.match_substring(texts, "%")), np.abs(values)
     usual = np.median(signed) if len(signed := sizes[has_sign & (sizes > 0)]) else np.inf
     is_bare = ~has_sign & (sizes > 0)
-    if not is_bare.any() or np.median(sizes[is_bare]) <= max(1.0, 10 * float(usual)):
-        return None
-    return int((is_bare & (sizes > 1)).argmax())
+    # Where most cells are bare, they may be fractions of any size beside one that was formatted differently.
+    most = max(10 * float(usual), float(len(signed) <= np.count_nonzero(is_bare)))
+    return int((is_bare & (sizes > most)).argmax()) if is_bare.any() and np.median(sizes[is_bare]) > most else None
+
+
+def is_currency(text: str) -> bool:
+    return re.fullmatch(_CURRENCY, text) is not None
+
+
+def has_currency(text: str) -> bool:
+    return re.search(_CURRENCY, text) is not None
+
+
+def same_currency(first: str, second: str) -> bool:
+    return first == second or any({first, second} <= set(signs.split()) for signs in _SAME_CURRENCY)
+
+
+def has_uneven_zeros(texts: pa.ChunkedArray) -> bool:
+    """As in 1.100 and 950. If the point were decimal, the first would have lost its zeros or the second kept some."""
+    return all(mask(pc.match_substring_regex(texts, form)).any() for form in ("[.][0-9][0-9]0", "^[^.1-9]*[1-9][^.]*$"))
 
 
 def currencies(texts: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,6 +1,6 @@
 """Settles, once for a whole source, what 1.234 and 01/02/2024 mean, and which unit or currency a column has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from threading import RLock
 
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
 from rulegen.language.ruleset import Input
-from rulegen.tables.arrays import Floats, Mask, has_bytes, is_text
+from rulegen.tables.arrays import Floats, Mask, encode, has_bytes, is_text
 from rulegen.tables.notation import dates, numbers, units
 from rulegen.tables.options import ReadOptions, type_option
 from rulegen.tables.sheets import Lines, Reader, shown
@@ -97,13 +97,13 @@ class Spellings:
 
     def unit(self, at: int, texts: pa.ChunkedArray, wanted: Input) -> str:
         """The unit that all of a column's numbers must have: that of the first, if it suits the input."""
+        stated = units.stated(wanted)
         if at not in self._units:
             gaps = {"", *MISSING_WORDS, *(fold(str(marker)) for marker in wanted.markers)}
-            cells = (cell.as_py() or "" for cell in texts.slice(0, _LONG_GLANCE))
-            if (first := next((text for text in cells if fold(text) not in gaps), None)) is None:
-                return units.stated(wanted)
-            self._units[at] = units.unit_of(first)
-        unit, stated = self._units[at], units.stated(wanted)
+            if (first := next((text for text in _first_texts(texts) if fold(text) not in gaps), None)) is None:
+                return stated
+            self._units[at] = units.unit_of(first) or ("" if units.may_be_omitted(stated, first) else stated)
+        unit = self._units[at]
         return unit if unit == stated or (not stated and units.is_common(unit)) else ""
 
     def check_signs(self, at: int, amounts: pa.ChunkedArray, values: Floats, lines: Lines) -> None:
@@ -116,7 +116,7 @@ class Spellings:
                 raise self._reader.error(message, "write the sign in every cell or in none", int(lines[row]))
         signs = numbers.currencies(amounts)
         for sign in signs.unique().drop_null().to_pylist():
-            if (first := self._currencies.setdefault(at, sign)) != sign:
+            if not numbers.same_currency(first := self._currencies.setdefault(at, sign), sign):
                 row = pc.index(signs, sign).as_py()
                 message = f"{shown(amounts[row].as_py())} in column `{name}` is not in {first}, as earlier cells are"
                 help = f"convert the column to one currency, or learn with {type_option(name, 'category')}"
@@ -129,7 +129,7 @@ class Spellings:
         if row is None:
             return question.usual
         text = texts[row].as_py()
-        answer = self._from_elsewhere(question, at) or (self._by_custom(text) if question is _DECIMAL else None)
+        answer = self._from_elsewhere(question, at) or (self._by_custom(text, texts) if question is _DECIMAL else None)
         if answer is None:
             message = f"{shown(text)} in column `{self._reader.names[at]}` {question.doubt}"
             raise self._reader.error(message, question.help, int(lines[row]))
@@ -156,10 +156,19 @@ class Spellings:
                     survey[at] = answer
         return survey
 
-    def _by_custom(self, text: str) -> str | None:
+    def _by_custom(self, text: str, texts: pa.ChunkedArray) -> str | None:
         """Where commas part the cells, points are decimal. Semicolons suggest decimal commas but prove nothing."""
         separator = self._reader.separator
-        return "point" if separator == "," or (separator != ";" and "," not in text) else None
+        if separator == ",":
+            return "point"
+        is_doubtful = numbers.has_currency(text) or (separator and numbers.has_uneven_zeros(texts))
+        return None if separator == ";" or "," in text or is_doubtful else "point"
+
+
+def _first_texts(texts: pa.ChunkedArray) -> Iterator[str]:
+    """The cells from the top. Only a column that starts with many gaps is searched as a whole."""
+    yield from (cell.as_py() or "" for cell in texts.slice(0, _GLANCE))
+    yield from (cell.as_py() or "" for cell in encode(texts)[0])
 
 
 def _mostly_figures(texts: pa.ChunkedArray) -> bool:

@@ -18,6 +18,7 @@ _COMMON = frozenset(
     岁 天 年 米 克 公斤 千克 厘米 公里 小时 分钟""".split()  # noqa: SIM905
 )
 _QUANTITY = re.compile(r"(.{0,40}?[0-9])\s*((?:[^\W\d_]|[°℃‰])(?:[^\W_]|[/·.]){0,15})").fullmatch
+_MAGNITUDES = ("k", "K", "M", "B", "b", "mn", "bn", "Mio", "Mio.", "thousand", "million", "billion", "万", "亿")
 _ORDINALS = ("st", "nd", "rd", "th")
 _STATEMENT = re.compile(r"\s*unit: *(\S+)\s*").fullmatch
 _NAME_ENDING = re.compile(r"[\s_(\[]([^\s_(\[\])]+)[)\]]?$").search
@@ -32,6 +33,8 @@ def unit_of(text: str) -> str:
 
 
 def _singular(unit: str) -> str:
+    if unit.endswith("ches"):
+        return unit[:-2]
     return unit[:-1] if len(unit) > 2 and unit.endswith("s") and unit[-2].isalpha() else unit
 
 
@@ -39,9 +42,19 @@ def is_common(unit: str) -> bool:
     return unit in _COMMON
 
 
+def is_heading(text: str) -> bool:
+    """Whether the text is how a row of units would write one."""
+    return text in ("-", "%") or text[:1] in "([" or is_common(_singular(text)) or numbers.is_currency(text)
+
+
+def may_be_omitted(unit: str, text: str) -> bool:
+    """Whether a bare number can be in this unit. Beside `1.5k` or `$2m` it is a number of ones."""
+    return unit not in _MAGNITUDES and not (unit == "m" and numbers.has_currency(text))
+
+
 def without(texts: pa.ChunkedArray, unit: str) -> pa.ChunkedArray:
     """The number in each trimmed text, or null where it is not followed by this unit."""
-    ending = rf"([0-9])[\pZ\s]*\Q{unit}\E{'s?' * (len(unit) > 1)}$"
+    ending = rf"([0-9])[\pZ\s]*\Q{unit}\E{'(e?s)?' * (len(unit) > 1)}$"
     bare = pc.replace_substring_regex(texts, ending, r"\1", max_replacements=1)
     return pc.if_else(pc.equal(bare, texts), None, bare)
 

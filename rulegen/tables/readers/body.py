@@ -1,5 +1,6 @@
 """Removes what is no data from below the header: empty rows, repeats of the header, totals and footnotes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,7 +11,10 @@ import pyarrow.compute as pc
 from rulegen.layout import counted
 from rulegen.tables.arrays import Mask, has_bytes, mask
 from rulegen.tables.readers import totals
+from rulegen.tables.readers.subtotals import Subtotals
 from rulegen.tables.sheets import UNNAMED, Sheet, joined, shown
+
+_LEEWAY = 20  # times the expected number, since gaps tend to come together
 
 
 class Body:
@@ -18,7 +22,7 @@ class Body:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._header = ["" if name.startswith(UNNAMED) else name.strip() for name in names]
-        self._subtotals: totals.Subtotals | None = None
+        self._subtotals: Subtotals | None = None
         self._counts: Counter[str] = Counter()
         self._first_lines: dict[str, int] = {}
         self._footer_start = ""
@@ -59,8 +63,7 @@ class Body:
             return sheet
         empty = _rows_of(sheet, [""] * len(self._header))
         repeats = _rows_of(sheet, self._header) & ~empty
-        # Where each column has gaps anyway, a row of nothing but gaps is one more row.
-        if empty.any() and all(cells.null_count > np.count_nonzero(empty) for cells in sheet.columns.values()):
+        if empty.any() and _are_by_chance(sheet, int(np.count_nonzero(empty & ~sheet.is_short())), empty):
             empty &= sheet.is_short()
         return sheet.without(self._count("empty row", sheet, empty) | self._count("repeat", sheet, repeats))
 
@@ -68,17 +71,29 @@ class Body:
         if len(self._header) == 1:
             blank_to_the_end = np.logical_and.accumulate(sheet.is_short()[::-1])[::-1]
             return sheet.without(self._count("empty row", sheet, blank_to_the_end))
-        if (start := totals.footer_start(sheet)) == len(sheet):
+        start = totals.footer_start(sheet)
+        texts = [cell for row in range(start, len(sheet)) for cell in sheet.row(row) if cell]
+        if not texts and start >= len(sheet) - 1:  # a single row of gaps that was taken for data stays
             return sheet
-        self._footer_start = shown(next(filter(None, sheet.row(start))))
-        return sheet.without(self._count("row", sheet, np.arange(len(sheet)) >= start))
+        self._footer_start = shown(texts[0]) if texts else ""
+        is_footer, empty = np.arange(len(sheet)) >= start, _rows_of(sheet, [""] * len(self._header))
+        remarks = self._count("row", sheet, is_footer & ~empty)
+        return sheet.without(remarks | self._count("empty row", sheet, is_footer & empty))
 
     def _finished(self, sheet: Sheet) -> Sheet:
-        self._subtotals = self._subtotals or totals.Subtotals(sheet)
+        self._subtotals = self._subtotals or Subtotals(sheet)
         sheet = sheet.without(self._count("subtotal", sheet, self._subtotals.rows(sheet)))
         if len(self._header) > 1:
             self._count("short row", sheet, sheet.is_short())
         return sheet
+
+
+def _are_by_chance(sheet: Sheet, n_bare: int, empty: Mask) -> bool:
+    """Whether the gaps in the other rows make so many rows of bare separators likely, so that they are data."""
+    n_empty = int(np.count_nonzero(empty))
+    n_others = max(1, len(sheet) - n_empty)
+    shares = (max(0, cells.null_count - n_empty) / n_others for cells in sheet.columns.values())
+    return n_bare <= _LEEWAY * n_others * math.prod(shares)
 
 
 def _rows_of(sheet: Sheet, texts: Sequence[str]) -> Mask:

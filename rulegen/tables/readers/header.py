@@ -1,6 +1,7 @@
 """Finds the column names among the titles and units that people put around them."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,10 +17,16 @@ Row = Sequence[str]
 
 HEAD_ROWS = 100  # the header is looked for among these
 _MOST_PREAMBLE = 10  # rows that look like a header and yet may stand above the real one
+_GLANCE = 5  # cells
+_PERIOD = re.compile(r"(19|20)\d\d([-/]\d\d)?|[^\W\d]{3,9}[- ](20)?\d\d").fullmatch  # 2024, 2024-01, Jan-24
 
 
 def is_figure(text: str) -> bool:
-    return bool(numbers.marks_of(text)) or dates.could_be_date(text) or units.is_common(units.unit_of(text))
+    return _is_bare_figure(text) or units.is_common(units.unit_of(text))
+
+
+def _is_bare_figure(text: str) -> bool:
+    return bool(numbers.marks_of(text)) or dates.starts_as_date(text)
 
 
 def _filled(row: Row) -> list[str]:
@@ -77,16 +84,19 @@ def read_header(file: File, rows: Sequence[Row], lines: Sequence[int], chosen: i
     width = max(_extent(row) for row in rows[at:] if len(row) <= len(rows[at]))
     written, n_rows = rows[at], at + 1
     notes = [f"the header is on line {lines[at]}; `--header-row` chooses another"] * (chosen is None and at > 0)
-    if width > 2 and at + 2 < len(rows) and _is_subheading(rows[at + 1], rows[at + 2 :]):
+    has_more = width > 2 and at + 2 < len(rows)
+    if has_more and _are_member_names(written, rows[at + 1], rows[at + 2 :]):
+        written, n_rows = _grouped(written, rows[at + 1]), n_rows + 1
+        notes = [f"the column names are on lines {lines[at]} and {lines[at + 1]}"]
+    elif has_more and _is_subheading(rows[at + 1], rows[at + 2 :]):
         n_rows += 1
-        if _has_groups(written, rows[at + 1]):
-            written = _grouped(written, rows[at + 1])
-            notes = [f"the column names are on lines {lines[at]} and {lines[at + 1]}"]
-        else:
-            notes.append(f"left out the units or dashes on line {lines[at + 1]}")
+        notes.append(f"left out the units or dashes on line {lines[at + 1]}")
     elif at and len(_filled(rows[at - 1])) > 1 and len(set(_filled(written))) < len(_filled(written)):
         written = _grouped(rows[at - 1], written)
         notes = [f"the column names are on lines {lines[at - 1]} and {lines[at]}"]
+    is_joined = written is not rows[at]
+    if is_joined and not written[0] and n_rows < len(rows) and _extent(rows[n_rows]) == 1:
+        written, n_rows = [rows[n_rows][0], *written[1:]], n_rows + 1  # pandas names its index in a row of its own
     return Header(_names(written[:width]), n_rows, notes)
 
 
@@ -98,30 +108,48 @@ def _names(written: Row) -> list[str]:
     return [name if name.strip() else f"{UNNAMED}{at}" for at, name in enumerate(names)]
 
 
-def _has_groups(upper: Row, lower: Row) -> bool:
-    """Whether the upper row leaves some column of the lower one without a name of its own."""
+def _are_member_names(upper: Row, lower: Row, below: Sequence[Row]) -> bool:
+    """Whether the upper row names groups, and so leaves some column to be named by the lower row."""
     above = [name.strip() for name, cell in zip(upper, lower, strict=False) if cell.strip("-+ ")]
-    return "" in above or len(set(above)) < len(above)
+    filled = _filled(lower)
+    if ("" not in above and len(set(above)) == len(above)) or 2 * sum(map(units.is_heading, filled)) > len(filled):
+        return False
+    if all(map(_PERIOD, filled)):
+        return len(filled) > 1 and not any(map(_PERIOD, itertools.chain(*map(_filled, below[:1]))))
+    if len(set(_filled(upper))) < len(_filled(upper)) and not any(map(_is_figure_or_gap_word, filled)):
+        return any(cells and all(map(is_figure, cells)) for cells in _columns_under(lower, below))
+    return _is_subheading(lower, below)
 
 
 def _grouped(upper: Row, lower: Row) -> list[str]:
-    """Names from a header of two rows. One that repeats in the lower row gets its group's name in front."""
+    """Names from a header of two rows. A period, or a name that repeats, gets its group's name in front."""
     repeats, group, names = Counter(_filled(lower)), "", []
     for above, name in itertools.zip_longest(map(str.strip, upper), map(str.strip, lower), fillvalue=""):
         group = above or group
-        names.append(f"{group} {name}" if repeats[name] > 1 else name or above)
+        names.append(f"{group} {name}" if repeats[name] > 1 or _PERIOD(name) else name or above)
     return names
 
 
 def _is_subheading(row: Row, below: Sequence[Row]) -> bool:
     """A ruled line, or units: a few signs or letters over columns of figures, and nothing over the others."""
     filled = _filled(row)
-    if filled and all(cell.startswith("--") and not cell.strip("-+ ") for cell in filled):
+    if filled and all(cell.startswith(("--", "+--")) and not cell.strip("-+ ") for cell in filled):
         return True
-    if len(filled) < 2 or any(is_figure(cell) or (cell != "-" and fold(cell) in MISSING_WORDS) for cell in filled):
+    if len(filled) < 2 or any(map(_is_figure_or_gap_word, filled)):
         return False
-    columns = ([other[at] for other in below[:5] if at < len(other)] for at, cell in enumerate(row) if cell.strip())
-    return all(any(map(is_figure, column)) for column in columns)
+    columns = [cells for cells in _columns_under(row, below) if cells]
+    return len(columns) > 0 and all(any(map(_is_bare_figure, cells)) for cells in columns)
+
+
+def _is_figure_or_gap_word(cell: str) -> bool:
+    """A dash may stand for "no unit"."""
+    return is_figure(cell) or (cell != "-" and fold(cell) in MISSING_WORDS)
+
+
+def _columns_under(row: Row, below: Sequence[Row]) -> list[list[str]]:
+    """The first few values under each filled cell of the row."""
+    filled = (at for at, cell in enumerate(row) if cell.strip())
+    return [_filled([other[at] for other in below if at < len(other)])[:_GLANCE] for at in filled]
 
 
 def _is_data(cells: Row) -> bool:

@@ -1,4 +1,4 @@
-"""Tells totals, subtotals and footnotes from data. A label alone is not enough: a company may be called Total."""
+"""Tells totals and footnotes at the end from data. A label alone is not enough: a company may be called Total."""
 
 import re
 
@@ -7,76 +7,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.language.contract import MISSING_WORDS, fold
-from rulegen.tables.arrays import Mask, content, encode, mask
 from rulegen.tables.notation import numbers
 from rulegen.tables.readers.header import is_figure
 from rulegen.tables.sheets import Sheet
 
 MOST_FOOTER = 10  # rows
 
-_ROUNDING = 1e-3  # a sum is often shown with fewer digits than its terms
-_WORDS = (
+ROUNDING = 1e-3  # a sum is often shown with fewer digits than its terms
+WORDS = (
     *("total", "totals", "sum", "average", "mean", "summe", "gesamt", "ergebnis", "totaal", "totale", "suma", "somme"),
     *("итого", "всего", "合计", "总计", "小计", "汇总", "合計", "總計", "小計", "합계"),
 )
-_TOTAL = rf"((grand|sub|overall|sous|zwischen|gesamt|ins)[- ]?)?({'|'.join(_WORDS)})"
+_TOTAL = rf"((grand|sub|overall|sous|zwischen|gesamt|ins)[- ]?)?({'|'.join(WORDS)})"
 _STARTS_AS_TOTAL = re.compile(rf"{_TOTAL}\b", re.IGNORECASE).match
 _ENDS_AS_TOTAL = re.compile(rf"\b{_TOTAL}:?$", re.IGNORECASE).search
-_REMARK = re.compile(r"# |\*|```|\(\d+ rows?\b|©|\w[\w ]*: \S")
-# A report shows its first subtotals within so many rows and columns.
-_REPORT_ROWS, _REPORT_COLUMNS = 2_000, 5
-_MOST_CHECKED = 6
+_REMARK = re.compile(
+    r"# |\*|```|\(\d+ rows?\b|©|\+--|\w[\w ]*: \S|(?i:(exported|printed|generated|created) (on|at|by) )"
+)
 
 
 def footer_start(sheet: Sheet) -> int:
-    """The first of the totals and remarks at the end; the number of rows if there are none."""
+    """The first of the totals, remarks and empty rows at the end; the number of rows if there are none."""
     start = len(sheet)
     while start > max(1, len(sheet) - MOST_FOOTER) and _is_footer(sheet, start - 1):
         start -= 1
     return start
 
 
-class Subtotals:
-    """Learns from the top of a table how its subtotals look, if it has any."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self._blanks: dict[int, list[int]] = {}  # for each column of labels, the columns that its subtotals leave blank
-        for at in range(min(len(sheet.columns), _REPORT_COLUMNS)):
-            top = sheet.columns[at].slice(0, _REPORT_ROWS)
-            text = b"".join(map(content, top.chunks)).decode().lower()
-            rows = np.flatnonzero(_total_labels(top)).tolist() if any(word in text for word in _WORDS) else []
-            groups = [(a + 1, b) for a, b in zip([-1, *rows], rows, strict=False) if b - a > 2][:_MOST_CHECKED]
-            sums = [sheet.row(row) for start, row in groups if _sums_group(sheet, start, row)]
-            if 2 * len(sums) > len(groups):
-                self._blanks[at] = [other for other, cells in enumerate(zip(*sums, strict=True)) if not any(cells)]
-
-    def rows(self, sheet: Sheet) -> Mask:
-        found = np.zeros(len(sheet), bool)
-        for at, blanks in self._blanks.items():
-            tests = [_total_labels(sheet.columns[at]), *(mask(sheet.columns[other].is_null()) for other in blanks)]
-            found |= np.logical_and.reduce(tests)
-        return found
-
-
-def _total_labels(cells: pa.ChunkedArray) -> Mask:
+def is_label(text: str) -> bool:
     """Such as `Subtotal`, `Total North` and `North Total`."""
-    distinct, codes = encode(cells)
-    labels = ((text or "").strip() for text in distinct.to_pylist())
-    return np.array([bool(_STARTS_AS_TOTAL(label) or _ENDS_AS_TOTAL(label)) for label in labels], bool)[codes]
-
-
-def _sums_group(sheet: Sheet, start: int, row: int) -> bool:
-    """Whether at least half of the row's figures are the sums of those from `start` on."""
-    figures = [at for at, cell in enumerate(sheet.row(row)) if numbers.marks_of(cell)][: 2 * _MOST_CHECKED]
-    n_sums = sum(_is_sum(sheet.columns[at][start:], row - start) for at in figures)
-    return 2 * n_sums >= max(len(figures), 1)
+    return bool(_STARTS_AS_TOTAL(text) or _ENDS_AS_TOTAL(text))
 
 
 def _is_footer(sheet: Sheet, row: int) -> bool:
     cells = sheet.row(row)
     words = [at for at, cell in enumerate(cells) if cell and not _is_figure_or_gap(cell)]
     if not words:
-        return _is_bare_sum(sheet, row, cells)
+        return not any(cells) or _is_bare_sum(sheet, row, cells)
     if len(words) > 1:
         return False
     column, label = sheet.columns[words[0]], cells[words[0]]
@@ -84,7 +51,7 @@ def _is_footer(sheet: Sheet, row: int) -> bool:
         return False
     if _STARTS_AS_TOTAL(label):
         return _is_set_apart(sheet, row, cells, words[0])
-    follows_gap = sheet.lines[row] > sheet.lines[row - 1] + 1
+    follows_gap = sheet.lines[row] > sheet.lines[row - 1] + 1 or not any(sheet.row(row - 1))
     return not any(cells[1:]) and bool(follows_gap or _REMARK.match(label))
 
 
@@ -97,12 +64,12 @@ def _is_set_apart(sheet: Sheet, row: int, cells: list[str], label_at: int) -> bo
         return True
     # These may be only the last rows of a long file, so their sum is a lower bound.
     shares = (_share_of_sum(column, row) for column in sheet.columns.values())
-    return _has_rare_gap(sheet, row, cells) or any(share >= 1 - _ROUNDING for share in shares)
+    return _has_rare_gap(sheet, row, cells) or any(share >= 1 - ROUNDING for share in shares)
 
 
 def _is_bare_sum(sheet: Sheet, row: int, cells: list[str]) -> bool:
     """With no label, each figure must be the sum of its column."""
-    if row < MOST_FOOTER or not any(cells) or not _has_rare_gap(sheet, row, cells):
+    if row < MOST_FOOTER or not _has_rare_gap(sheet, row, cells):
         return False
     return all(_is_sum(sheet.columns[at], row) for at, cell in enumerate(cells) if cell)
 
@@ -112,7 +79,7 @@ def _has_rare_gap(sheet: Sheet, row: int, cells: list[str]) -> bool:
 
 
 def _is_sum(column: pa.ChunkedArray, row: int) -> bool:
-    return abs(_share_of_sum(column, row) - 1) < _ROUNDING
+    return abs(_share_of_sum(column, row) - 1) < ROUNDING
 
 
 def _share_of_sum(column: pa.ChunkedArray, row: int) -> float:

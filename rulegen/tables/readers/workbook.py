@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import python_calamine
 
@@ -44,7 +45,9 @@ class Workbook(Reader):
         super().__init__(file.name, [*header.names, *[""] * (width - len(header.names))])
         self.choices = [*notes, *header.notes]
         body = Body(self.names)
-        below = Sheet(text_columns(rows[header.n_rows :], width), range(header.n_rows + 1, len(rows) + 1))
+        lines = range(header.n_rows + 1, len(rows) + 1)
+        blank = np.array([line for line in lines if not any(rows[line - 1])], np.int64)  # like empty lines in text
+        below = Sheet(text_columns(rows[header.n_rows :], width), lines, short_lines=blank)
         (sheet,) = body.trimmed([below])
         # A number cell has no decimal mark to be in doubt about, and is no evidence about those in text cells.
         kept = [values[line - 1] for line in sheet.lines]
