@@ -21,7 +21,10 @@ _ROUNDING = 1e-6  # how far from 1 the sum of a typed-in distribution may be
 
 def zero_one_loss(actual: ArrayLike, predicted: ArrayLike) -> Floats:
     a, b = _paired(np.asarray(actual, object), np.asarray(predicted, object))
-    return np.asarray(a != b, float)
+    try:
+        return np.asarray(a != b, float)
+    except TypeError:  # pandas' NA is neither equal nor unequal
+        raise RulegenError("a class is missing", help="leave those rows out") from None
 
 
 def squared_loss(actual: ArrayLike, predicted: ArrayLike) -> Floats:

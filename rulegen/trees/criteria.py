@@ -155,7 +155,7 @@ def _counts(parts: NDArray[np.intp] | None, labels: Cells, weights: ArrayLike | 
 
 
 def _amounts(given: ArrayLike, name: str) -> Floats:
-    amounts = np.asarray(pd.to_numeric(np.ravel(given), errors="coerce"), np.float64)
+    amounts = np.asarray(pd.to_numeric(np.ravel(np.asarray(given, object)), errors="coerce"), np.float64)
     if not (np.isfinite(amounts).all() and (amounts >= 0).all() and amounts.any()):
         raise RulegenError(f"{name} must be numbers, none negative and not all zero")
     return amounts

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from pytest import approx
 from rulegen import RulegenError
 from rulegen.evaluation import risk
 from rulegen.evaluation.resampling import leave_p_out
+from rulegen.textbook import entropy
 
 STEPS = np.array([5.56, 5.70, 5.91, 6.40, 6.80, 7.05, 8.90, 8.70, 9.00, 9.05])
 P, ETA = [0.2, 0.3, 0.4, 0.1], [0.9, 0.4, 0.5, 0.2]
@@ -72,6 +74,8 @@ def test_leave_p_out_of_the_mean(p, splits, expected):
         (lambda: risk.structural_risk(0.1, 3, -1), "at least 0"),
         (lambda: risk.bayes_risk([0.5, 0.4], [0.1, 0.2]), "add up to 0.9"),
         (lambda: risk.decision_risk(P, ETA, [0, 0.5, 1, 1]), "0 or 1"),
+        (lambda: risk.zero_one_loss(["a", pd.NA], ["a", "b"]), "missing"),
+        (lambda: entropy(counts=[[1, 2], [3]]), "must be numbers"),
     ],
 )
 def test_refusals(call, message):
