@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rulegen.tables.options import TASKS
+
 RulesFile = Annotated[Path, typer.Argument(metavar="FILE.rules", help="The rule file.", show_default=False)]
 _DATA = typer.Argument(
     metavar="DATA", help="A table: CSV, Excel, Parquet, JSON Lines or ARFF, or - for standard input."
@@ -19,8 +21,7 @@ Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column 
 _COSTS_HELP = "The price of a mistake, such as yes:no=5, or a CSV matrix. Repeatable. Replaces a file's costs."
 Costs = Annotated[list[str] | None, typer.Option(metavar="ACTUAL:PREDICTED=COST", help=_COSTS_HELP)]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="What to predict. Default: the last column.")]
-_TASKS = ("classification", "regression")
-_TASK = typer.Option(metavar="|".join(_TASKS), help="Default: judged by the target.", autocompletion=lambda: _TASKS)
+_TASK = typer.Option(metavar="|".join(TASKS), help="Default: judged by the target.", autocompletion=lambda: TASKS)
 Task = Annotated[str | None, _TASK]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Pruning = Annotated[str | None, typer.Option(metavar="DATA", help="Held-out rows for REP, CCP, MEP or --validate.")]

@@ -12,6 +12,7 @@ from rulegen.options import Group, option
 # name to values, or a list of rows. Naming those types here would import them all.
 Source: TypeAlias = Any
 
+TASKS = ("classification", "regression")
 TYPES = ("number", "category", "exact", "date", "boolean")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 

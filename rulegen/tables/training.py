@@ -13,11 +13,10 @@ from rulegen.tables.columns import Column, Dataset, Table
 from rulegen.tables.guessing import folding
 from rulegen.tables.guessing.typist import Typist
 from rulegen.tables.opened import Opened, for_columns
-from rulegen.tables.options import ReadOptions, Source
+from rulegen.tables.options import TASKS, ReadOptions, Source
 from rulegen.tables.sheets import UNNAMED, Sheet
 from rulegen.tables.targets import LeftOut, Weights
 
-TASKS = ("classification", "regression")
 _DEFAULTS = ReadOptions()
 
 

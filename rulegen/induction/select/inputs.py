@@ -1,6 +1,6 @@
 """The columns as the search sees them: small codes, in a standard order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,7 @@ def encode_inputs(dataset: Dataset) -> Inputs:
     return Inputs(
         columns=tuple(parts[at][0] for at in chosen),
         has_rest=np.array([parts[at][1] for at in chosen], bool),
-        encoding=Encoding(encoding.codes.take(order, axis=1), encoding.n_codes, encoding.ordered, encoding.scales),
+        encoding=replace(encoding, codes=encoding.codes.take(order, axis=1)),
         order=order,
     )
 

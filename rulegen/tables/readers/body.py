@@ -63,7 +63,7 @@ class Body:
             return sheet
         empty = _rows_of(sheet, [""] * len(self._header))
         repeats = _rows_of(sheet, self._header) & ~empty
-        if empty.any() and _are_by_chance(sheet, int(np.count_nonzero(empty & ~sheet.is_short())), empty):
+        if empty.any() and _are_by_chance(sheet, empty):
             empty &= sheet.is_short()
         return sheet.without(self._count("empty row", sheet, empty) | self._count("repeat", sheet, repeats))
 
@@ -72,13 +72,15 @@ class Body:
             blank_to_the_end = np.logical_and.accumulate(sheet.is_short()[::-1])[::-1]
             return sheet.without(self._count("empty row", sheet, blank_to_the_end))
         start = totals.footer_start(sheet)
-        texts = [cell for row in range(start, len(sheet)) for cell in sheet.row(row) if cell]
-        if not texts and start >= len(sheet) - 1:  # a single row of gaps that was taken for data stays
+        footer = [sheet.row(row) for row in range(start, len(sheet))]
+        texts = [cell for cells in footer for cell in cells if cell]
+        if not texts and len(footer) <= 1:  # a single row of gaps that was taken for data stays
             return sheet
         self._footer_start = shown(texts[0]) if texts else ""
-        is_footer, empty = np.arange(len(sheet)) >= start, _rows_of(sheet, [""] * len(self._header))
-        remarks = self._count("row", sheet, is_footer & ~empty)
-        return sheet.without(remarks | self._count("empty row", sheet, is_footer & empty))
+        remarks, empty = np.zeros((2, len(sheet)), bool)
+        remarks[start:] = [any(cells) for cells in footer]
+        empty[start:] = ~remarks[start:]
+        return sheet.without(self._count("row", sheet, remarks) | self._count("empty row", sheet, empty))
 
     def _finished(self, sheet: Sheet) -> Sheet:
         self._subtotals = self._subtotals or Subtotals(sheet)
@@ -88,9 +90,9 @@ class Body:
         return sheet
 
 
-def _are_by_chance(sheet: Sheet, n_bare: int, empty: Mask) -> bool:
+def _are_by_chance(sheet: Sheet, empty: Mask) -> bool:
     """Whether the gaps in the other rows make so many rows of bare separators likely, so that they are data."""
-    n_empty = int(np.count_nonzero(empty))
+    n_empty, n_bare = int(np.count_nonzero(empty)), int(np.count_nonzero(empty & ~sheet.is_short()))
     n_others = max(1, len(sheet) - n_empty)
     shares = (max(0, cells.null_count - n_empty) / n_others for cells in sheet.columns.values())
     return n_bare <= _LEEWAY * n_others * math.prod(shares)

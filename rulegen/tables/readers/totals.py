@@ -71,15 +71,11 @@ def _is_bare_sum(sheet: Sheet, row: int, cells: list[str]) -> bool:
     """With no label, each figure must be the sum of its column."""
     if row < MOST_FOOTER or not _has_rare_gap(sheet, row, cells):
         return False
-    return all(_is_sum(sheet.columns[at], row) for at, cell in enumerate(cells) if cell)
+    return all(abs(_share_of_sum(sheet.columns[at], row) - 1) < ROUNDING for at, cell in enumerate(cells) if cell)
 
 
 def _has_rare_gap(sheet: Sheet, row: int, cells: list[str]) -> bool:
     return any(10 * sheet.columns[at][:row].null_count <= row for at, cell in enumerate(cells) if not cell)
-
-
-def _is_sum(column: pa.ChunkedArray, row: int) -> bool:
-    return abs(_share_of_sum(column, row) - 1) < ROUNDING
 
 
 def _share_of_sum(column: pa.ChunkedArray, row: int) -> float:
